@@ -1,0 +1,1 @@
+"""Find the words whose meaning has changed."""

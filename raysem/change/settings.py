@@ -1,0 +1,31 @@
+"""The settings of the change track's parts. The defaults are those of Pömsl and Lyapin (2020, section 5)."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from raysem.encoder.settings import Count, LearningRate, Share, TrainingSettings
+from raysem.settings import Settings
+
+
+class SgnsSettings(Settings):
+    dimensions: Count = 300
+    window: Count = 10
+    negative: Count = 1
+    epochs: Count = 5
+    sample: Share = 0.001
+    frequency_filter: bool | Literal["auto"] = "auto"
+    seeds: Count = 1
+
+
+class ClassifierSettings(TrainingSettings):
+    """`max_sentences` caps the balanced sample, held-out fifth included."""
+
+    encoder: str = "google-bert/bert-base-multilingual-cased"
+    max_length: Annotated[int, Field(ge=16)] = 128
+    epochs: Count = 1
+    batch_size: Count = 16
+    lr_encoder: LearningRate = 4e-5
+    warmup: Share = 0.05
+    mask: bool = False
+    max_sentences: Annotated[int, Field(ge=10)] | None = 20_000

@@ -1,0 +1,1 @@
+"""Records, readers, cleaning, planted change and downloads."""

@@ -1,0 +1,69 @@
+"""The records that readers produce."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+
+class Usage(NamedTuple):
+    """One occurrence of a target word: `text[start:end]`."""
+
+    text: str
+    start: int
+    end: int
+
+    @classmethod
+    def between(cls, before: str, target: str, after: str) -> "Usage":
+        return cls(before + target + after, len(before), len(before) + len(target))
+
+    @property
+    def before(self) -> str:
+        return self.text[: self.start]
+
+    @property
+    def target(self) -> str:
+        return self.text[self.start : self.end]
+
+    @property
+    def after(self) -> str:
+        return self.text[self.end :]
+
+
+@dataclass(frozen=True)
+class Pair:
+    """Two usages of a word. Label 1 means the same meaning. `wrong_span` says what was wrong with the given offsets."""
+
+    id: str
+    word: str
+    first: Usage
+    second: Usage
+    label: int | None = None
+    wrong_span: str | None = None
+
+    @property
+    def usages(self) -> tuple[Usage, Usage]:
+        return self.first, self.second
+
+
+class Sentence(NamedTuple):
+    """A sentence as the encoder reads it (`text`) and as SGNS does (`words`), with the targets that it holds."""
+
+    text: str
+    words: list[str]
+    usages: list[tuple[str, Usage]]
+
+
+Corpus = Callable[[], Iterator[Sentence]]
+"""Streams a period's sentences, afresh on each call."""
+
+
+@dataclass(frozen=True)
+class ChangeData:
+    """Two periods, the words to rank, and gold (higher is more changed) where there is any."""
+
+    corpora: tuple[Corpus, Corpus]
+    targets: list[str]
+    files: tuple[list[Path], list[Path]]
+    gold: dict[str, float] = field(default_factory=dict)
+    binary_gold: dict[str, float] = field(default_factory=dict)

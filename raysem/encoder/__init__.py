@@ -1,0 +1,1 @@
+"""The transformer: tokens, usage vectors, FGM and the training loop."""

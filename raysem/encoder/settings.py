@@ -1,0 +1,28 @@
+"""Settings that every use of a transformer shares."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from raysem.settings import Settings
+
+Count = Annotated[int, Field(ge=1)]
+LearningRate = Annotated[float, Field(gt=0, le=1)]
+Share = Annotated[float, Field(ge=0, le=1)]
+
+
+class TrainingSettings(Settings):
+    """`layers` keeps only that many of the encoder's layers; `frozen_layers` fixes the embeddings and that many."""
+
+    encoder: str = "FacebookAI/roberta-base"
+    layers: Count | None = None
+    frozen_layers: Annotated[int, Field(ge=0)] | None = None
+    max_length: Annotated[int, Field(ge=16)] = 256
+    epochs: Count = 3
+    batch_size: Count = 8
+    group_by_length: bool = True
+    lr_encoder: LearningRate = 2e-5
+    warmup: Share = 0.1
+    weight_decay: Share = 0.01
+    max_grad_norm: Annotated[float, Field(gt=0)] = 1.0
+    fgm_epsilon: Annotated[float, Field(ge=0)] = 0.0

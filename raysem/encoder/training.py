@@ -1,0 +1,183 @@
+"""The one training loop. It can stop after any step, and goes on exactly as if it had not."""
+
+import math
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from raysem.encoder.fgm import backward_with_fgm
+from raysem.encoder.model import Encoder
+from raysem.encoder.settings import TrainingSettings
+from raysem.errors import Interrupted, RaysemError
+from raysem.files import Shelf, check_format
+
+CHECKPOINT = "checkpoint.pt"
+CHECKPOINT_FORMAT = 1
+LENGTH_POOL = 32
+"""Batches whose examples are sorted by length together."""
+
+
+class Diverged(RaysemError):
+    """The loss or its gradient is no longer a number."""
+
+
+@dataclass(frozen=True)
+class Task:
+    """What is learned. `loss` takes the indices of a batch; `evaluate` returns metrics, given the step reached."""
+
+    model: nn.Module
+    encoder: Encoder
+    lengths: Sequence[int]
+    loss: Callable[[list[int]], Tensor]
+    evaluate: Callable[[int], dict[str, float]]
+    lr_new: float
+    evaluations_per_epoch: int = 1
+
+
+@dataclass(frozen=True)
+class Saving:
+    """Where checkpoints go, how often, and when to take a last one and stop."""
+
+    shelf: Shelf
+    every_seconds: float = 300
+    should_stop: Callable[[], bool] = field(default=lambda: False)
+
+
+class Progress(NamedTuple):
+    """`history` has `step`, `time` and the metrics for each evaluation, and is never ahead of the checkpoint."""
+
+    step: int
+    steps: int
+    saved_step: int
+    history: list[dict[str, float]]
+
+
+def trainable(model: nn.Module) -> dict[str, Tensor]:
+    return {name: weights.detach() for name, weights in model.named_parameters() if weights.requires_grad}
+
+
+def load_trainable(model: nn.Module, weights: dict[str, Tensor]) -> None:
+    if weights.keys() != trainable(model).keys():
+        raise RaysemError("The saved weights belong to another model. Start the sweep again under a new name.")
+    model.load_state_dict(weights, strict=False)
+
+
+def epoch_batches(lengths: Sequence[int], settings: TrainingSettings, seed: int, epoch: int) -> list[list[int]]:
+    """An epoch's batches, which depend on nothing but the arguments: the step alone gives the data position."""
+    rng = np.random.default_rng([seed, epoch])
+    order, size = rng.permutation(len(lengths)).tolist(), settings.batch_size
+    if settings.group_by_length:
+        pools = (order[at : at + size * LENGTH_POOL] for at in range(0, len(order), size * LENGTH_POOL))
+        order = [index for pool in pools for index in sorted(pool, key=lengths.__getitem__)]
+    batches = [order[at : at + size] for at in range(0, len(order), size)]
+    return [batches[number] for number in rng.permutation(len(batches))]
+
+
+class Trainer:
+    """AdamW with two learning rates, linear warm-up and decay, clipping and FGM."""
+
+    def __init__(self, task: Task, settings: TrainingSettings, *, seed: int, saving: Saving | None = None) -> None:
+        self.task, self.settings, self.seed, self.saving = task, settings, seed, saving
+        self.steps_per_epoch = math.ceil(len(task.lengths) / settings.batch_size)
+        self.steps = self.steps_per_epoch * settings.epochs
+        self.step = self.saved_step = 0
+        self.history: list[dict[str, float]] = []
+        self._losses: list[float] = []
+        self._saved_at = time.monotonic()
+        self._weights = [weights for weights in task.model.parameters() if weights.requires_grad]
+        pretrained = set(task.encoder.parameters())
+        groups = [
+            {"params": [w for w in self._weights if (w in pretrained) == old and (w.ndim > 1) == matrix]}
+            | {"lr": settings.lr_encoder if old else task.lr_new, "weight_decay": settings.weight_decay * matrix}
+            for old in (True, False)
+            for matrix in (True, False)
+        ]
+        self.optimizer = torch.optim.AdamW(groups, fused=True)
+        warm, steps = math.ceil(settings.warmup * self.steps), self.steps
+        self.schedule = torch.optim.lr_scheduler.LambdaLR(
+            self.optimizer, lambda step: (step + 1) / warm if step < warm else (steps - step) / max(steps - warm, 1)
+        )
+        torch.manual_seed(seed)
+        if saving and saving.shelf.has(CHECKPOINT):
+            self._restore(saving.shelf)
+
+    def run(self) -> Iterator[Progress]:
+        """Yield before the first step and after each one. Raises `Interrupted`, after a checkpoint, on request."""
+        yield self.progress
+        per_epoch, evaluations = self.steps_per_epoch, self.task.evaluations_per_epoch
+        evaluate_at = {math.ceil(per_epoch * part / evaluations) % per_epoch for part in range(1, evaluations + 1)}
+        while self.step < self.steps:
+            epoch, position = divmod(self.step, per_epoch)
+            for batch in epoch_batches(self.task.lengths, self.settings, self.seed, epoch)[position:]:
+                self._learn(batch)
+                if evaluated := self.step % per_epoch in evaluate_at:
+                    metrics = {"loss": float(np.mean(self._losses))} | self.task.evaluate(self.step)
+                    self.history.append({"step": self.step, "time": time.time()} | metrics)
+                    self._losses = []
+                if self.saving:
+                    stop = self.step < self.steps and self.saving.should_stop()
+                    if evaluated or stop or time.monotonic() - self._saved_at >= self.saving.every_seconds:
+                        self._save(self.saving.shelf)
+                    if stop:
+                        raise Interrupted(f"Stopped at step {self.step} of {self.steps}.")
+                yield self.progress
+
+    @property
+    def progress(self) -> Progress:
+        return Progress(self.step, self.steps, self.saved_step, list(self.history))
+
+    def _learn(self, batch: list[int]) -> None:
+        task = self.task
+        task.model.train()
+        if self.settings.fgm_epsilon:
+            loss = backward_with_fgm(lambda: task.loss(batch), task.encoder.word_embeddings, self.settings.fgm_epsilon)
+        else:
+            loss = task.loss(batch)
+            loss.backward()
+        norm = nn.utils.clip_grad_norm_(self._weights, self.settings.max_grad_norm)
+        if not (loss + norm).isfinite():
+            raise Diverged(f"The loss or its gradient is NaN or infinite at step {self.step + 1}.")
+        self.optimizer.step()
+        self.optimizer.zero_grad()
+        self.schedule.step()
+        self._losses.append(loss.item())
+        self.step += 1
+
+    def _save(self, shelf: Shelf) -> None:
+        device = self.task.encoder.device
+        state: dict[str, Any] = {
+            "format": CHECKPOINT_FORMAT,
+            "step": self.step,
+            "history": self.history,
+            "losses": self._losses,
+        }
+        if self.step < self.steps:  # At the end, `evaluate` has kept whatever is still needed.
+            state |= {
+                "weights": trainable(self.task.model),
+                "optimizer": self.optimizer.state_dict(),
+                "schedule": self.schedule.state_dict(),
+                "random": torch.get_rng_state(),
+                "cuda_random": torch.cuda.get_rng_state(device) if device.type == "cuda" else None,
+            }
+        with shelf.writing(CHECKPOINT) as path, path.open("wb") as stream:
+            torch.save(state, stream)
+        self.saved_step, self._saved_at = self.step, time.monotonic()
+
+    def _restore(self, shelf: Shelf) -> None:
+        with shelf.reading(CHECKPOINT) as path:
+            state = torch.load(path, map_location="cpu", weights_only=True)
+        check_format(shelf.folder / CHECKPOINT, state["format"], CHECKPOINT_FORMAT)
+        self.step = self.saved_step = state["step"]
+        self.history, self._losses = state["history"], state["losses"]
+        if self.step < self.steps:
+            load_trainable(self.task.model, state["weights"])
+            self.optimizer.load_state_dict(state["optimizer"])
+            self.schedule.load_state_dict(state["schedule"])
+            torch.set_rng_state(state["random"])
+            if state["cuda_random"] is not None and self.task.encoder.device.type == "cuda":
+                torch.cuda.set_rng_state(state["cuda_random"], self.task.encoder.device)

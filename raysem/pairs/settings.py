@@ -1,0 +1,30 @@
+"""The settings of one pair model and its training."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from raysem.encoder.settings import Count, LearningRate, TrainingSettings
+
+Architecture = Literal["base", "s_gate", "j_gate"]
+Expert = Literal["pos", "word"]
+Feature = Literal["targets", "difference", "product", "cls"]
+
+
+class PairSettings(TrainingSettings):
+    architecture: Architecture = "base"
+    pooling: Literal["first", "mean", "first_last"] = "first_last"
+    matching: Annotated[tuple[Feature, ...], Field(min_length=1)] = ("targets", "difference", "product", "cls")
+    cosine: bool = False
+    mlp_size: Count = 256
+    experts: Annotated[tuple[Expert, ...], Field(min_length=1)] = ("pos", "word")
+    expert_size: Count | None = None
+    clean: bool = True
+    augment: bool = True
+    fgm_epsilon: Annotated[float, Field(ge=0)] = 1.0
+    lr_experts: LearningRate = 1e-4
+    evaluations_per_epoch: Count = 2
+
+    @property
+    def used_experts(self) -> tuple[Expert, ...]:
+        return () if self.architecture == "base" else tuple(dict.fromkeys(self.experts))

@@ -1,0 +1,21 @@
+"""The base of every group of settings."""
+
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, model_validator
+
+from raysem.errors import suggest
+
+
+class Settings(BaseModel):
+    """Immutable settings that refuse an unknown key by naming the nearest valid one."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, values: Any) -> Any:
+        for key in values if isinstance(values, dict) else ():
+            if key not in cls.model_fields:
+                raise ValueError(f"unknown key {key}. {suggest(str(key), cls.model_fields)}")
+        return values

@@ -34,7 +34,9 @@ class Circe:
 
     def blend(self, theta: float) -> dict[str, float]:
         """r = θ·r_CD + (1 − θ)·r_CF, rounded so that ranks which tie on paper also tie here."""
-        return dict(zip(self.words, (theta * self._dependent + (1 - theta) * self._free).round(9).tolist(), strict=True))
+        return dict(
+            zip(self.words, (theta * self._dependent + (1 - theta) * self._free).round(9).tolist(), strict=True)
+        )
 
     def rho(self, theta: float, gold: Scores) -> float:
         """Spearman's ρ of the blend. A blend in which all words tie orders nothing, and counts as 0."""

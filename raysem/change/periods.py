@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from raysem.data.records import ChangeData, Corpus, Usage
+from raysem.data.records import ChangeData, Sentence, Usage
 from raysem.errors import InputError, some
 from raysem.files import read_json, write_json
 
@@ -18,7 +18,7 @@ def sgns_word(target: str) -> str:
 
 def shared_vocabulary(data: ChangeData, min_count: int) -> list[str]:
     """The words that occur `min_count` times in each corpus."""
-    first, second = (Counter(word for sentence in corpus() for word in sentence.words) for corpus in data.corpora)
+    first, second = (Counter(word for sentence in corpus(()) for word in sentence.words) for corpus in data.corpora)
     words = sorted(word for word, count in (first & second).items() if count >= min_count and word[0].isalpha())
     if not words:
         raise InputError(f"No word occurs {min_count} times in both corpora. List the targets, or give more text.")
@@ -33,9 +33,9 @@ def write_periods(folder: Path, data: ChangeData, *, max_usages: int | None, see
     sentences = [0, 0]
     for period, corpus in enumerate(data.corpora):
         rngs = {target: random.Random(f"{seed} {period} {target}") for target in data.targets if max_usages}
-        for found in _copy(corpus, folder, period + 1):
+        for found in _copy(corpus(counts), folder, period + 1):
             sentences[period] += 1
-            for target, usage in (hit for hit in found if hit[0] in counts):
+            for target, usage in found:
                 counts[target][period] += 1
                 kept = usages[target][period]
                 if not max_usages or len(kept) < max_usages:
@@ -54,12 +54,12 @@ def read_usages(path: Path) -> Usages:
     return first, second
 
 
-def _copy(corpus: Corpus, folder: Path, number: int) -> Iterator[list[tuple[str, Usage]]]:
+def _copy(sentences: Iterator[Sentence], folder: Path, number: int) -> Iterator[list[tuple[str, Usage]]]:
     with (
         (folder / f"words{number}.txt").open("w", encoding="utf-8") as words,
         (folder / f"text{number}.txt").open("w", encoding="utf-8") as text,
     ):
-        for sentence in corpus():
+        for sentence in sentences:
             words.write(" ".join(sentence.words) + "\n")
             text.write(sentence.text + "\n")
             yield sentence.usages

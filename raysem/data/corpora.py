@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -59,9 +59,8 @@ def read_folder(
 def read_corpora(periods: Sequence[Sequence[Path]], targets: list[str], *, form: Form = "token") -> ChangeData:
     """Two corpora, each of text files or folders of them, with a sentence or a paragraph on each line."""
     first, second = ([file for path in paths for file in _text_files(path)] for paths in periods)
-    finder = Targets(targets)
-    read = finder.in_lemmas if form == "lemma" else finder.in_text
-    return ChangeData((partial(_sentences, first, read), partial(_sentences, second, read)), targets, (first, second))
+    corpora = partial(_sentences, first, form), partial(_sentences, second, form)
+    return ChangeData(corpora, targets, (first, second), form)
 
 
 def _first(folder: Path, *names: str) -> Path | None:
@@ -80,7 +79,8 @@ def _text_files(path: Path) -> list[Path]:
     return files
 
 
-def _sentences(files: list[Path], read: Callable[[str], Sentence]) -> Iterator[Sentence]:
+def _sentences(files: list[Path], form: Form, targets: Collection[str]) -> Iterator[Sentence]:
+    read = Targets(targets).in_lemmas if form == "lemma" else Targets(targets).in_text
     for file in files:
         for line in read_lines(file):
             year = _LEADING_YEAR.match(line)

@@ -68,6 +68,11 @@ def read_pairs(path: Path) -> list[Pair]:
     return list(pairs.values())
 
 
+def pairs_from_records(records: Iterable[dict[str, Any]]) -> list[Pair]:
+    """Pairs from dictionaries with the keys of any of the JSON formats, such as a DataFrame's rows."""
+    return [_pair(f"row {index}", {"id": index} | _json_fields(record)) for index, record in enumerate(records)]
+
+
 def write_pairs(path: Path, pairs: Iterable[Pair]) -> None:
     """Write JSON Lines that `read_pairs` reads back."""
     with path.open("w", encoding="utf-8") as stream:

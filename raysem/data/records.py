@@ -1,6 +1,6 @@
 """The records that readers produce."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -54,8 +54,8 @@ class Sentence(NamedTuple):
     usages: list[tuple[str, Usage]]
 
 
-Corpus = Callable[[], Iterator[Sentence]]
-"""Streams a period's sentences, afresh on each call."""
+Corpus = Callable[[Collection[str]], Iterator[Sentence]]
+"""Streams a period's sentences, afresh on each call, with the usages of the given targets."""
 
 
 @dataclass(frozen=True)
@@ -65,5 +65,6 @@ class ChangeData:
     corpora: tuple[Corpus, Corpus]
     targets: list[str]
     files: tuple[list[Path], list[Path]]
+    form: str
     gold: dict[str, float] = field(default_factory=dict)
     binary_gold: dict[str, float] = field(default_factory=dict)

@@ -118,7 +118,9 @@ def _records(path: Path) -> Iterator[Record]:
 
 def _bare_records(path: Path, lines: list[str]) -> Iterator[Record]:
     filled = [line for line in lines if line.strip()]
-    separator = next((mark for mark in SEPARATORS if 2 * sum(mark in line.strip() for line in filled) > len(filled)), "")
+    separator = next(
+        (mark for mark in SEPARATORS if 2 * sum(mark in line.strip() for line in filled) > len(filled)), ""
+    )
     try:
         rows = split_rows(lines, separator or "\t")
     except csv.Error as error:

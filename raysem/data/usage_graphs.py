@@ -1,7 +1,7 @@
 """Word usage graphs: DWUG and its relatives in other languages."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import partial
 from pathlib import Path
 
@@ -36,6 +36,7 @@ def read_usage_graphs(folder: Path, groupings: tuple[str, str] | None = None) ->
         corpora=(partial(_sentences, periods[chosen[0]]), partial(_sentences, periods[chosen[1]])),
         targets=list(dict.fromkeys(word for uses in periods.values() for word, _ in uses)),
         files=(files, files),
+        form="uses",
         gold=gold.graded,
         binary_gold=gold.labels,
     )
@@ -54,7 +55,7 @@ def _uses(file: Path) -> Iterator[tuple[str, str, Usage]]:
         yield cells["grouping"].strip(), normal(cells["word"]), usage
 
 
-def _sentences(uses: list[tuple[str, Usage]]) -> Iterator[Sentence]:
+def _sentences(uses: list[tuple[str, Usage]], targets: Collection[str]) -> Iterator[Sentence]:
     for word, usage in uses:
         words = [*split_words(usage.before.lower()), "_".join(word.split()), *split_words(usage.after.lower())]
-        yield Sentence(" ".join(usage.text.split()), words, [(word, usage)])
+        yield Sentence(" ".join(usage.text.split()), words, [(word, usage)] if word in targets else [])

@@ -94,7 +94,9 @@ class Tokenizer:
                 if len(hit) > 1 and encoding.tokens[hit[0]] == "▁":
                     del hit[0]
                 if not hit:
-                    raise InputError(f'The encoder has no token for "{usage.target}" in "{usage.text[:80]}". Remove it.')
+                    raise InputError(
+                        f'The encoder has no token for "{usage.target}" in "{usage.text[:80]}". Remove it.'
+                    )
                 pieces.append(_Piece(encoding.ids, hit[0], hit[-1] + 1))
         return pieces
 

@@ -1,7 +1,7 @@
 """A model folder: the members whose probabilities are averaged (Chen et al. 2022, section 3.4)."""
 
 import shutil
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +9,7 @@ import torch
 from numpy.typing import NDArray
 
 from raysem.data.records import Pair
+from raysem.data.tables import write_table
 from raysem.errors import InputError
 from raysem.files import check_format, read_json, write_json
 from raysem.pairs.lexicon import Lexicon
@@ -56,3 +57,18 @@ class Ensemble:
 
 def average(probabilities: Iterable[NDArray[np.float32]]) -> NDArray[np.float32]:
     return np.mean(list(probabilities), axis=0)
+
+
+def write_predictions(
+    path: Path, pairs: Sequence[Pair], members: Mapping[str, NDArray[np.float32]], *, details: bool
+) -> None:
+    """TempoWiC's answer format (id and label, no header), or with `details` a table that has the probabilities too."""
+    mean = average(members.values())
+    if not details:
+        write_table(path, ((pair.id, int(p > 0.5)) for pair, p in zip(pairs, mean, strict=True)))
+        return
+    rows = (
+        [pair.id, pair.word, int(p[0] > 0.5), *p.round(5).tolist(), "" if pair.label is None else pair.label]
+        for pair, p in zip(pairs, np.column_stack([mean, *members.values()]).astype(float), strict=True)
+    )
+    write_table(path, rows, ["id", "word", "label", "probability", *(f"p_{name}" for name in members), "true_label"])

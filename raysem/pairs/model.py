@@ -33,19 +33,6 @@ def match(first: Tensor, second: Tensor, cls: Tensor, features: Sequence[Feature
     return torch.cat([part for name in parts if name in features for part in parts[name]], dim=-1)
 
 
-class CosineLogits(nn.Module):
-    """Not in the paper: the targets' cosine, added to the logits. Among the MLP's 9H inputs it would be drowned."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.scale = nn.Parameter(torch.tensor(10.0))
-        self.threshold = nn.Parameter(torch.tensor(0.8))
-
-    def forward(self, first: Tensor, second: Tensor) -> Tensor:
-        same = self.scale * (torch.cosine_similarity(first, second) - self.threshold)
-        return torch.stack([torch.zeros_like(same), same], dim=-1)
-
-
 def cleaned(pairs: Sequence[Pair], settings: PairSettings) -> Sequence[Pair]:
     return [clean_pair(pair) for pair in pairs] if settings.clean else pairs
 
@@ -84,7 +71,6 @@ class PairModel(nn.Module):
         target = torch.empty(0, width)
         matched = match(target, target, torch.empty(0, hidden), settings.matching).shape[-1]
         self.mlp = nn.Sequential(nn.Linear(matched, settings.mlp_size), nn.GELU(), nn.Linear(settings.mlp_size, 2))
-        self.cosine = CosineLogits() if settings.cosine else None
 
     def prepare(self, pairs: Sequence[Pair], lexicon: Lexicon) -> list[Example]:
         usages = [pair.usages for pair in cleaned(pairs, self.settings)]
@@ -107,8 +93,7 @@ class PairModel(nn.Module):
             encodings = torch.stack([targets, *others], dim=-2)
             targets = (self.gate(encodings)[..., None] * encodings).sum(-2)
         first, second = targets.unbind(1)
-        logits = self.mlp(match(first, second, states[:, 0], self.settings.matching))
-        return logits if self.cosine is None else logits + self.cosine(first, second)
+        return self.mlp(match(first, second, states[:, 0], self.settings.matching))
 
     def probabilities(self, examples: Sequence[Example]) -> NDArray[np.float32]:
         """The probability of the same meaning, for each example."""

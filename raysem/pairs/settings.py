@@ -15,7 +15,6 @@ class PairSettings(TrainingSettings):
     architecture: Architecture = "base"
     pooling: Literal["first", "mean", "first_last"] = "first_last"
     matching: Annotated[tuple[Feature, ...], Field(min_length=1)] = ("targets", "difference", "product", "cls")
-    cosine: bool = False
     mlp_size: Count = 256
     experts: Annotated[tuple[Expert, ...], Field(min_length=1)] = ("pos", "word")
     expert_size: Count | None = None

@@ -69,7 +69,9 @@ class PairTrial:
 
     def report(self) -> dict[str, float]:
         pairs = [pair for pair in self.splits.report if pair.label is not None]
-        return _scores("report", pairs, self.model.probabilities(self.model.prepare(pairs, self.lexicon))) if pairs else {}
+        return (
+            _scores("report", pairs, self.model.probabilities(self.model.prepare(pairs, self.lexicon))) if pairs else {}
+        )
 
 
 def _scores(split: str, pairs: Sequence[Pair], probabilities: NDArray[np.float32]) -> dict[str, float]:

@@ -1,0 +1,103 @@
+"""From a data set's finished parts to its ranking and scores, with θ never tuned on the words that it is scored on."""
+
+import random
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from raysem.change.circe import Circe, Scores, ThetaObjective, heuristic_theta, peak, upper_half
+from raysem.stats.metrics import Estimate, ranking_score
+
+PARTS = ("sgns", "time_classifier")
+
+
+@dataclass(frozen=True)
+class Measured:
+    """`parts` holds the scores of SGNS, the time classifier or both. `tune_words` have gold that is for θ alone."""
+
+    name: str
+    parts: Mapping[str, Scores]
+    accuracy: float | None = None
+    gold: Scores = field(default_factory=dict)
+    binary_gold: Scores = field(default_factory=dict)
+    tune_words: Sequence[str] = ()
+    synthetic: bool = False
+
+    @property
+    def circe(self) -> Circe | None:
+        return Circe(*(self.parts[part] for part in PARTS)) if len(self.parts) == len(PARTS) else None
+
+    @property
+    def report_gold(self) -> dict[str, float]:
+        return {word: value for word, value in self.gold.items() if word not in self.tune_words}
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """What the search for one data set's θ may see, and the gold that the result is then scored on."""
+
+    objective: ThetaObjective
+    tuned_on: str
+    report_gold: Scores
+
+
+def tuning(data: Measured, everything: Sequence[Measured], *, oracle: bool) -> Tuning | None:
+    """Tune on the set's own tuning words, or else on the other real data sets, or else on half of its words."""
+    if data.circe is None or not data.gold:
+        return None
+    gold = data.report_gold
+    if oracle:
+        return Tuning(ThetaObjective([(data.circe, gold)]), "the reported words (an oracle)", gold)
+    if data.tune_words:
+        held_out = {word: value for word, value in data.gold.items() if word not in gold}
+        return Tuning(ThetaObjective([(data.circe, held_out)]), "its tuning words", gold)
+    others = [other for other in everything if other is not data and other.gold and not other.synthetic]
+    if cases := [(other.circe, other.gold) for other in others if other.circe]:
+        return Tuning(ThetaObjective(list(cases)), "the other data sets", gold)
+    words = random.Random(0).sample(sorted(gold), len(gold))
+    first, second = ({word: gold[word] for word in half} for half in (words[::2], words[1::2]))
+    return Tuning(ThetaObjective([(data.circe, first)]), "one half of the words, and scored on the other", second)
+
+
+@dataclass
+class Assessment:
+    """`curve` is ρ(θ) on the reported words."""
+
+    ranking: dict[str, float]
+    metrics: dict[str, Estimate] = field(default_factory=dict)
+    theta: float | None = None
+    theta_source: str | None = None
+    curve: list[float] = field(default_factory=list)
+
+
+def assess(data: Measured, tuned: tuple[Tuning, float] | None = None, fixed_theta: float | None = None) -> Assessment:
+    """The ranking takes a fixed θ if there is one, then the tuned one, then the paper's heuristic."""
+    gold, circe = data.report_gold, data.circe
+    result = Assessment(dict(next(iter(data.parts.values()))))
+    if gold:
+        result.metrics = {f"rho_{part}": ranking_score(scores, gold) for part, scores in data.parts.items()}
+    if data.accuracy is not None:
+        result.metrics["classifier_accuracy"] = Estimate(data.accuracy)
+    if circe:
+        thetas = {
+            "fixed": fixed_theta,
+            "tuned": tuned[1] if tuned else None,
+            "heuristic": None if data.accuracy is None else heuristic_theta(data.accuracy),
+        }
+        known = {source: theta for source, theta in thetas.items() if theta is not None}
+        result.theta_source, result.theta = next(iter(known.items()))
+        result.ranking = circe.blend(result.theta)
+        if gold:
+            objective = ThetaObjective([(circe, gold)])
+            result.curve = objective.curve()
+            known["oracle"] = max(peak(result.curve), *known.values(), key=objective)
+        for source, theta in known.items():
+            result.metrics[f"theta_{source}"] = Estimate(theta)
+            if gold:
+                scored_on = tuned[0].report_gold if tuned and source == "tuned" else gold
+                result.metrics[f"rho_{source}"] = ranking_score(circe.blend(theta), scored_on)
+        if tuned and result.theta_source == "tuned":
+            result.theta_source = f"tuned on {tuned[0].tuned_on}"
+    changed = upper_half(result.ranking)
+    if hits := [changed[word] == label for word, label in data.binary_gold.items() if word in changed]:
+        result.metrics["binary_accuracy"] = Estimate(sum(hits) / len(hits))
+    return result

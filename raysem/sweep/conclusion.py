@@ -1,0 +1,95 @@
+"""From the ledger to the ensemble task's orders, and from its output to results/."""
+
+from statistics import fmean
+from typing import Any
+
+from raysem.errors import RaysemError
+from raysem.files import digest, read_json, remove
+from raysem.report.summary import Score
+from raysem.sweep import final
+from raysem.sweep.ledger import Ledger
+from raysem.sweep.plan import Plan
+from raysem.sweep.searches import theta_searches, weights_of
+from raysem.sweep.stages import RECORD, Artifact, Stage
+from raysem.sweep.workspace import SweepFolder
+
+
+def require_members(plan: Plan, ledger: Ledger) -> None:
+    """An ensemble never silently lacks a variant."""
+    for name in plan.pairs.config.variants if plan.pairs else ():
+        if not ledger.best(f"pairs/{name}"):
+            trials = ledger.trials(f"pairs/{name}")
+            raise RaysemError(
+                f"All {len(trials)} trials of {name} failed, so there is no ensemble. The last one: "
+                f"{trials[-1].facts.get('failure')}\nAdd trials with --trials {len(trials) + 2}, "
+                "or change the settings and start anew with --set name=NAME."
+            )
+
+
+def ensemble_stage(plan: Plan, ledger: Ledger, folder: SweepFolder) -> Stage:
+    """Call it when every search and every other stage is done."""
+    config = plan.config
+    paper = config.paper.model_dump() if config.paper else None
+    summary: dict[str, Any] = {"name": config.name, "notes": plan.notes, "paper": paper, "pairs": None, "scores": []}
+    inputs: dict[str, Any] = {"splits": None, "lexicon": None, "encoders": [], "weights": []}
+    members = []
+    if pairs := plan.pairs:
+        inputs |= {"splits": pairs.splits, "lexicon": pairs.lexicon}
+        summary["pairs"] = {"synthetic": pairs.synthetic, "members": {}, "trials": {}}
+        for name in pairs.config.variants:
+            trials, best = ledger.trials(f"pairs/{name}"), ledger.best(f"pairs/{name}")
+            assert best is not None
+            summary["pairs"]["trials"][name] = [
+                {"number": t.number, "state": t.state, "score": t.score, "params": t.params} for t in trials
+            ]
+            if name in pairs.config.members:
+                settings = pairs.settings_for(name, best.params)
+                members.append(final.Member(name, settings))
+                weights = folder.trial(name, best.number) / weights_of(best)
+                inputs["weights"].append(Artifact(digest(ledger.facts["sweep"]["id"], best.name), weights))
+                inputs["encoders"].append(pairs.encoders[settings.encoder])
+                summary["pairs"]["members"][name] = {"trial": best.number, "score": best.score, "params": best.params}
+            reports = [trial.facts["report"] for trial in trials if trial.facts.get("report")]
+            if reports and (len(reports) > 1 or name not in pairs.config.members):
+                subject = f"{name}, mean of {len(reports)} seeds" if len(reports) > 1 else name
+                means = {key.removeprefix("report_"): fmean(report[key] for report in reports) for key in reports[0]}
+                summary["scores"] += [
+                    Score(subject, *item, synthetic=pairs.synthetic)._asdict() for item in means.items()
+                ]
+    datasets, thetas = [], {}
+    if config.change:
+        measured = [dataset.measured() for dataset in plan.datasets]
+        searches = theta_searches(measured, config.change.theta, config.seed)
+        for dataset, data in zip(plan.datasets, measured, strict=True):
+            tuned = None
+            if data.name in searches and (best := ledger.best(searches[data.name][0].study)):
+                tuned = searches[data.name][1], best.params["theta"]
+            thetas[data.name] = tuned and tuned[1], dataset.group
+            datasets.append(final.Dataset(data, dataset.group, dataset.counts, tuned))
+    fixed_theta = config.change.theta.value if config.change else None
+    # The notes are left out since they name paths, which change when a workspace moves.
+    key = digest(ledger.facts["sweep"]["id"], summary | {"notes": None}, thetas)
+    settings = {"members": members, "datasets": datasets, "fixed_theta": fixed_theta, "summary": summary}
+    output = Artifact(key, folder.stages / f"results-{key}")
+    return Stage("ensemble", final.ensemble, inputs, settings, output, "inference" if members else "plain")
+
+
+def is_current(stage: Stage, folder: SweepFolder) -> bool:
+    record = folder.results / RECORD
+    return record.exists() and read_json(record)["key"] == stage.key
+
+
+def publish(stage: Stage, ledger: Ledger, folder: SweepFolder) -> None:
+    """Make the task's output the results, and note them in the ledger. A kill between any two steps does no harm."""
+    if not is_current(stage, folder):
+        if folder.results.exists():
+            folder.results.rename(folder.scratch / "old-results")
+        stage.output.path.rename(folder.results)
+    known, record = ledger.facts.get("ensemble", {}), read_json(folder.results / RECORD)
+    if known.get("ended") != record["ended"]:
+        summary = read_json(folder.results / "summary.json")
+        edition = {"scores": summary["scores"], "members": (summary["pairs"] or {}).get("members", {})}
+        first = {"started": known.get("started", record["started"]), "edition": known.get("edition", -1) + 1}
+        ledger.note("ensemble", record | edition | first)
+    remove(folder.scratch / "old-results")
+    remove(folder.stages)

@@ -1,0 +1,204 @@
+"""What a sweep's YAML may hold. docs/config.md explains each key."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, ValidationError, model_validator
+
+from raysem.change.settings import ClassifierSettings, SgnsSettings
+from raysem.data.addresses import AddressSettings
+from raysem.encoder.settings import Count, Share
+from raysem.errors import suggest
+from raysem.pairs.settings import PairSettings
+from raysem.settings import Settings
+
+Name = Annotated[str, Field(pattern=r"^\w[\w.-]*$", max_length=100)]
+Paths = Annotated[list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
+
+
+def explain(error: ValidationError, *prefix: str) -> str:
+    """Pydantic's findings, one on each line, each after its dotted key."""
+    lines = []
+    for problem in error.errors():
+        key = ".".join(map(str, (*prefix, *problem["loc"])))
+        message = problem["msg"].removeprefix("Value error, ")
+        if problem["type"] == "string_pattern_mismatch":
+            message = "A name may hold only letters, digits, _, . and -"
+        if problem["type"] not in ("value_error", "missing"):
+            message += f", not {problem['input']!r:.80}."
+        lines.append(f"{key}: {message}" if key else message)
+    return "\n".join(lines)
+
+
+class Range(Settings):
+    """The values that a search may give a setting: `low` to `high`, or one of `choices`."""
+
+    low: float | None = None
+    high: float | None = None
+    log: bool = False
+    choices: Annotated[list[Any], Field(min_length=1)] | None = None
+
+    @model_validator(mode="after")
+    def _well_formed(self) -> Self:
+        if self.choices is not None:
+            if self.low is not None or self.high is not None:
+                raise ValueError("give either low and high, or choices, and not both.")
+        elif self.low is None or self.high is None:
+            raise ValueError("give both low and high, or a list of choices.")
+        elif self.low >= self.high:
+            raise ValueError(f"low ({self.low}) must be under high ({self.high}). To fix a value, put it in settings.")
+        elif self.log and self.low <= 0:
+            raise ValueError(f"a log range must start above 0, not at {self.low}.")
+        return self
+
+    @property
+    def extremes(self) -> list[Any]:
+        return self.choices or [self.low, self.high]
+
+
+class Variant(Settings):
+    """One line of models: the settings that all its trials share, and those that they vary."""
+
+    settings: PairSettings
+    search: dict[str, Range]
+
+    def with_values(self, values: dict[str, Any]) -> PairSettings:
+        return PairSettings(**self.settings.model_dump() | values)
+
+    @property
+    def extremes(self) -> list[PairSettings]:
+        """Settings that between them show every choice, and both ends of every range."""
+        varied = [{key: value} for key, span in self.search.items() for value in span.extremes]
+        first = {key: span.extremes[0] for key, span in self.search.items()}
+        return [self.with_values(first | values) for values in varied or [{}]]
+
+
+class PairsConfig(Settings):
+    train: Annotated[Paths, Field(min_length=1)]
+    augment: Paths = []
+    select: str | None = None
+    report: str | None = None
+    held_out: Annotated[float, Field(gt=0, lt=0.5)] = 0.2
+    vectors: str = "sgns"
+    tagger: str | None = None
+    trials: Count = 8
+    prune_after: Count | None = 3
+    settings: PairSettings = PairSettings()
+    search: dict[str, Range] = {
+        "fgm_epsilon": Range(low=0.05, high=2, log=True),
+        "lr_encoder": Range(low=3e-6, high=6e-5, log=True),
+        "lr_experts": Range(low=3e-5, high=1e-3, log=True),
+    }
+    variants: Annotated[dict[Name, dict[str, Any]], Field(min_length=1)] = {"base": {}, "s_gate": {}, "j_gate": {}}
+    ensemble: Annotated[list[str], Field(min_length=1)] | None = None
+
+    @property
+    def members(self) -> list[str]:
+        return list(dict.fromkeys(self.ensemble or self.variants))
+
+    def variant(self, name: str) -> Variant:
+        """A variant named after an architecture has that one. A setting that it fixes is not searched for it."""
+        fixed = ({"architecture": name} if name in ("base", "s_gate", "j_gate") else {}) | self.variants[name]
+        search = {key: span for key, span in self.search.items() if key not in fixed}
+        if "search" not in self.model_fields_set:
+            search = {key: span for key, span in search.items() if key not in self.settings.model_fields_set}
+        return Variant(settings=PairSettings(**self.settings.model_dump() | fixed), search=search)
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        for key, span in self.search.items():
+            if key in self.settings.model_fields_set and "search" in self.model_fields_set:
+                raise ValueError(f"{key} is both in settings and in search. Set pairs.search.{key} to null to fix it.")
+            for value in span.extremes:
+                try:
+                    PairSettings(**{key: value})
+                except ValidationError as error:
+                    raise ValueError(explain(error, "search")) from None
+        for name in self.variants:
+            try:
+                self.variant(name)
+            except ValidationError as error:
+                raise ValueError(explain(error, "variants", name)) from None
+            if name in ("ensemble", "theta"):
+                raise ValueError(f"a variant cannot be called {name}. Rename it.")
+        for name in self.members:
+            if name not in self.variants:
+                raise ValueError(f"ensemble: there is no variant {name}. {suggest(name, self.variants)}")
+        return self
+
+
+class DatasetConfig(Settings):
+    path: str | None = None
+    corpora: tuple[str, str] | None = None
+    targets: str | None = None
+    gold: str | None = None
+    tune_words: str | None = None
+    form: Literal["lemma", "token"] | None = None
+    groupings: tuple[str, str] | None = None
+    encoder: str | None = None
+    accuracy: Share | None = None
+    group: Name = "all"
+
+    @model_validator(mode="before")
+    @classmethod
+    def _bare_path(cls, value: Any) -> Any:
+        return {"path": value} if isinstance(value, str) else value
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        if (self.path is None) == (self.corpora is None):
+            raise ValueError("give either path (a data set's folder) or corpora (two files or folders).")
+        return self
+
+
+class ThetaConfig(Settings):
+    trials: Annotated[int, Field(ge=0)] = 20
+    value: Share | None = None
+    oracle: bool = False
+
+
+class ChangeConfig(Settings):
+    datasets: Annotated[dict[Name, DatasetConfig], Field(min_length=1)]
+    method: Literal["sgns", "time-classifier", "circe"] = "circe"
+    min_count: Count = 3
+    vocabulary_count: Count = 30
+    max_usages: Count | None = 500
+    sgns: SgnsSettings = SgnsSettings()
+    classifier: ClassifierSettings = ClassifierSettings()
+    theta: ThetaConfig = ThetaConfig()
+
+    def classifier_for(self, dataset: DatasetConfig) -> ClassifierSettings:
+        return self.classifier.model_copy(update={"encoder": dataset.encoder or self.classifier.encoder})
+
+
+class Resources(Settings):
+    cpus: Count | None = None
+    cpus_per_trial: Count | None = None
+    gpus_per_trial: Annotated[float, Field(ge=0, le=1)] | None = None
+    parallel_trials: Count | None = None
+    autoscale: bool = False
+    checkpoint_seconds: Annotated[float, Field(ge=0)] = 240
+
+
+class PaperTable(Settings):
+    """Published figures by row (a variant, a data set or a mean) and metric, to print beside the sweep's own."""
+
+    title: str
+    figures: dict[str, dict[str, float]]
+
+
+class Config(Settings):
+    name: Name
+    seed: Annotated[int, Field(ge=0, lt=2**31)] = 0
+    sotu: AddressSettings = AddressSettings()
+    pairs: PairsConfig | None = None
+    change: ChangeConfig | None = None
+    resources: Resources = Resources()
+    paper: PaperTable | None = None
+
+    @model_validator(mode="after")
+    def _some_work(self) -> Self:
+        if not self.pairs and not self.change:
+            raise ValueError("there is nothing to do. Add a pairs section, a change section or both.")
+        if self.pairs and self.change and (both := {*self.pairs.variants, "ensemble"} & set(self.change.datasets)):
+            raise ValueError(f"{both.pop()} names both a pair model and a data set. Rename the data set.")
+        return self

@@ -1,0 +1,170 @@
+"""What the driver's threads share while a sweep runs: the ledger, the live state, and the decision to stop."""
+
+import os
+import signal
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from pydantic_core import to_jsonable_python
+
+from raysem.errors import Interrupted, RaysemError, is_disk_full
+from raysem.sweep.ledger import Ledger
+from raysem.sweep.plan import flattened
+from raysem.sweep.searches import Search
+from raysem.sweep.stages import Stage, listed
+from raysem.sweep.workspace import SweepFolder
+
+STOP = "stop"
+"""The file in the scratch folder that asks the workers to stop."""
+
+GRACE_SECONDS = 600
+"""How long a stop waits for the last checkpoints."""
+
+
+def describe(error: BaseException) -> str:
+    """One line on what went wrong."""
+    line = str(error).strip().partition("\n")[0][:500]
+    if isinstance(error, MemoryError) or "OutOfMemory" in type(error).__name__ or "can't allocate memory" in line:
+        return f"Out of memory. Lower batch_size or max_length, or run fewer trials at a time. ({line})"
+    return line if isinstance(error, RaysemError) else f"{type(error).__name__}: {line}"
+
+
+class Pace(NamedTuple):
+    """How far a piece of work is, and where and when this launch first saw it."""
+
+    step: int
+    steps: int
+    first_step: int
+    first_seen: float
+
+    @property
+    def seconds_in_all(self) -> float | None:
+        done = self.step - self.first_step
+        return (time.monotonic() - self.first_seen) / done * self.steps if done > 0 else None
+
+    @property
+    def seconds_left(self) -> float | None:
+        return self.seconds_in_all and self.seconds_in_all * (1 - self.step / self.steps)
+
+
+class Board:
+    """The work that is running now. Unlike the ledger, it is not kept."""
+
+    def __init__(self) -> None:
+        self.paces: dict[str, Pace] = {}
+
+    def advance(self, key: str, step: int, steps: int) -> None:
+        pace = self.paces.get(key)
+        fresh = pace is None or pace.steps != steps or step < pace.step
+        self.paces[key] = Pace(step, steps, step, time.monotonic()) if fresh or not pace else pace._replace(step=step)
+
+    def leave(self, key: str) -> None:
+        self.paces.pop(key, None)
+
+    def is_running(self, key: str) -> bool:
+        return key in self.paces
+
+
+@dataclass
+class Group:
+    """A stage as users see it, with the stages that are part of it."""
+
+    stage: Stage
+    parts: list[Stage]
+
+
+class Control:
+    def __init__(self, folder: SweepFolder, ledger: Ledger, stages: list[Stage], say: Callable[[str], None]) -> None:
+        self.folder, self.ledger, self.board, self._say = folder, ledger, Board(), say
+        self.reason: BaseException | None = None
+        self.finished: set[str] = set()
+        self.searches: list[Search] = []
+        self.last: Stage | None = None
+        self.slots = 1
+        self._stopped_at = 0.0
+        self._said: set[str] = set()
+        parts = defaultdict(list)
+        for stage in stages:
+            parts[stage.part_of].append(stage)
+        self.groups = [Group(stage, parts[stage.name]) for stage in parts[None]]
+        # Creating a file can fail on the very disk whose filling stops the sweep. Renaming one does not.
+        (folder.scratch / f"no-{STOP}").touch()
+        for stage in stages:
+            if stage.done:
+                self.stage_done(stage)
+
+    def say(self, message: str) -> None:
+        if message not in self._said:
+            self._said.add(message)
+            self._say(message)
+
+    def check_device(self, device: str) -> None:
+        if device.startswith("cpu,"):
+            self.say("A worker has a GPU that its torch cannot use, and runs on the CPU. Install torch for CUDA there.")
+
+    def stage_done(self, stage: Stage) -> None:
+        known = self.ledger.stages if not stage.part_of else {}
+        for group in (group for group in self.groups if group.stage.key == stage.key):
+            if (key := f"stage/{group.stage.name}/{stage.key}") not in known:
+                records = [stage.record(), *(part.record() for part in group.parts if part.done)]
+                params = {name: value for name, value in to_jsonable_python(stage.settings).items()}
+                params = flattened(params.pop("settings", {}) | params)
+                params = {k: f"{len(v)} words" if k in ("targets", "keep") else v for k, v in params.items()}
+                inputs = " ".join(artifact.key for artifact in listed(stage.inputs)[:4])
+                summary = {"name": group.stage.name, "params": params, "inputs": inputs}
+                summary |= {"started": min(record["started"] for record in records)}
+                summary |= {"node": " ".join(sorted({record["node"] for record in records[bool(group.parts) :]}))}
+                self.ledger.note(key, records[0] | summary)
+                self.check_device(records[0]["device"])
+        self.finished.add(stage.key)
+
+    @property
+    def stopping(self) -> bool:
+        return self.reason is not None
+
+    @property
+    def overdue(self) -> bool:
+        return self.stopping and time.monotonic() - self._stopped_at > GRACE_SECONDS
+
+    def stop(self, reason: BaseException, cause: BaseException | None = None) -> None:
+        """Ask all work to take a checkpoint and end. The first reason given is the one reported."""
+        if self.reason is None:
+            if is_disk_full(reason) or is_disk_full(cause):
+                reason = DiskFull(self.folder.path)
+            self._stopped_at, self.reason = time.monotonic(), reason
+            try:
+                (self.folder.scratch / f"no-{STOP}").rename(self.folder.scratch / STOP)
+            except OSError:
+                self._stopped_at -= GRACE_SECONDS  # Nobody hears the request, so there is nothing to wait for.
+
+    def raise_if_stopping(self) -> None:
+        if self.reason is not None:
+            raise self.reason
+
+    @contextmanager
+    def handling_signals(self) -> Iterator[None]:
+        """The first SIGINT or SIGTERM stops with checkpoints. A later one leaves at once, which loses no more than a kill."""
+
+        def handle(*_: object) -> None:
+            # `timeout` sends its signal twice: to the process, and to its group.
+            if isinstance(self.reason, Interrupted) and time.monotonic() - self._stopped_at > 1:
+                os._exit(Interrupted.exit_status)
+            self.stop(Interrupted("Interrupted. Run the same command again to go on."))
+
+        numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+        before = {number: signal.signal(number, handle) for number in numbers}
+        try:
+            yield
+        finally:
+            for number, handler in before.items():
+                signal.signal(number, handler)
+
+
+class DiskFull(RaysemError):
+    def __init__(self, place: object) -> None:
+        super().__init__(f"The disk is full, under {place} or on a worker. Free some space, and run the command again.")

@@ -1,0 +1,142 @@
+"""Running a config from start to finish, or from where the last launch left it."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from raysem.errors import InputError, Interrupted, is_disk_full
+from raysem.files import digest, remove
+from raysem.report.terminal import Terminal
+from raysem.sweep import views
+from raysem.sweep.cluster import choose_address
+from raysem.sweep.conclusion import ensemble_stage, is_current, publish, require_members
+from raysem.sweep.config import Config
+from raysem.sweep.control import Control, DiskFull, describe
+from raysem.sweep.ledger import Ledger
+from raysem.sweep.plan import Plan, make_plan, preview
+from raysem.sweep.searches import pair_searches, theta_searches, tidy_trials
+from raysem.sweep.stages import Cache, Stage
+from raysem.sweep.workspace import SweepFolder, Workspace
+from raysem.tracking.store import Store
+
+_PACKAGES = ("raysem", "ray", "optuna", "mlflow", "torch", "transformers", "gensim")
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """`experiment_id` is None if MLflow could not be brought up to date."""
+
+    results: Path
+    store: Store
+    experiment_id: str | None
+
+
+def run_sweep(
+    config: Config,
+    workspace: Workspace,
+    *,
+    address: str | None = None,
+    tracking_uri: str | None = None,
+    terminal: Terminal | None = None,
+    name_by_content: bool = False,
+) -> Outcome:
+    """With `name_by_content`, the name gets a hash of the data and settings, so a change starts a new sweep."""
+    terminal = terminal or Terminal()
+    address = choose_address(address)
+    store = Store(tracking_uri, workspace.database, workspace.artifacts)
+    store.check()
+    preview(config)
+    try:
+        try:
+            workspace.cache.mkdir(parents=True, exist_ok=True)
+        except (PermissionError, NotADirectoryError, FileExistsError) as error:
+            raise InputError(f"{workspace.root}: {error.strerror}. Choose another --workspace.") from None
+        with terminal.busy("Reading the data"):
+            plan = make_plan(config, Cache(workspace.cache, workspace.cache), terminal.say)
+        folder = SweepFolder(workspace.sweeps / (config.name + f"-{digest(plan.identity)[:8]}" * name_by_content))
+        with _only_driver(folder):
+            return _run(plan, folder, address, store, terminal)
+    except OSError as error:
+        raise (DiskFull(workspace.root) if is_disk_full(error) else error) from None
+
+
+@contextmanager
+def _only_driver(folder: SweepFolder) -> Iterator[None]:
+    folder.path.mkdir(parents=True, exist_ok=True)
+    try:
+        held = FileLock(folder.lock).acquire(timeout=1)  # `raysem status` holds it for an instant.
+    except Timeout:
+        name = folder.path.name
+        raise InputError(f"The sweep {name} is running already. Wait for it, or use --set name={name}-2.") from None
+    with held:
+        remove(folder.scratch)
+        folder.scratch.mkdir(exist_ok=True)
+        try:
+            yield
+        finally:
+            remove(folder.scratch)
+
+
+def _run(plan: Plan, folder: SweepFolder, address: str | None, store: Store, terminal: Terminal) -> Outcome:
+    from raysem.tracking.mirror import BackgroundMirror, Mirror
+
+    ledger = Ledger(folder.journal)
+    ledger.begin(folder.path.name, plan.identity)
+    ledger.note("versions", {name: version(name) for name in _PACKAGES})
+    control = Control(folder, ledger, plan.stages, terminal.say)
+    control.searches = pair_searches(plan.pairs, plan.config.seed) if plan.pairs else []
+    ledger.note("planned", {"stages": len(control.groups), "trials": {s.study: s.trials for s in control.searches}})
+    for search in control.searches:
+        tidy_trials(ledger, folder, search.subject)
+    for note in plan.notes:
+        terminal.say(note)
+    last = _finished_ensemble(plan, control)
+    if last is None or ledger.facts.get("outcome", {}).get("state") != "complete":
+        ledger.note("outcome", {"state": "running"})
+    if last is None:
+        from raysem.sweep.execution import execute  # Before the mirror's thread starts importing too.
+    view = views.RunView(ledger, folder)
+    mirror = BackgroundMirror(
+        Mirror(store, name=folder.path.name, sweep_id=ledger.facts["sweep"]["id"]), view, control.say
+    )
+    outcome: dict[str, Any] = {"state": "complete"}
+    try:
+        if last is None:
+            with terminal.live(lambda: views.rows(control)):
+                last = execute(plan, control, address)
+        publish(last, ledger, folder)
+        outcome["ended"] = ledger.facts["ensemble"]["ended"]
+    except BaseException as error:
+        stopped = isinstance(error, Interrupted | KeyboardInterrupt | DiskFull)
+        outcome = {"state": "interrupted" if stopped else "failed", "reason": describe(error), "ended": time.time()}
+        raise
+    finally:
+        view.outcome = outcome
+        with suppress(OSError):
+            ledger.note("outcome", outcome)
+        with terminal.busy("Bringing MLflow up to date"):
+            mirror.close()
+        if mirror.problem:
+            terminal.say(f"MLflow is not up to date ({mirror.problem}). Run the same command again to catch up.")
+    return Outcome(folder.results, store, None if mirror.problem else mirror.mirror.experiment_id)
+
+
+def _finished_ensemble(plan: Plan, control: Control) -> Stage | None:
+    """The ensemble task, if it and all before it are done, so that Ray need not start."""
+    ledger, change = control.ledger, plan.config.change
+    if any(search.missing(ledger) for search in control.searches):
+        return None
+    require_members(plan, ledger)
+    if not all(stage.key in control.finished for stage in plan.stages):
+        return None
+    thetas = theta_searches([d.measured() for d in plan.datasets], change.theta, plan.config.seed) if change else {}
+    if any(search.missing(ledger) for search, _ in thetas.values()):
+        return None
+    last = ensemble_stage(plan, ledger, control.folder)
+    return last if last.done or is_current(last, control.folder) else None

@@ -1,0 +1,113 @@
+"""The part of a sweep that needs Ray: whatever the ledger and the cache still lack."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import optuna
+
+from raysem.sweep.cluster import Share, connected, share_out
+from raysem.sweep.conclusion import ensemble_stage, is_current, require_members
+from raysem.sweep.control import Control
+from raysem.sweep.objectives import Objective, PairObjective, ThetaTrial
+from raysem.sweep.plan import Plan
+from raysem.sweep.plan_pairs import PairsPlan
+from raysem.sweep.searches import Search, pair_searches, theta_searches, tidy_trials
+from raysem.sweep.stage_runner import StageRunner
+from raysem.sweep.stages import Stage
+from raysem.sweep.transfer import Home
+from raysem.sweep.tuner import run_searches
+
+
+def execute(plan: Plan, control: Control, address: str | None) -> Stage:
+    """Run the stages in the background and the searches here, then the ensemble task, which is returned."""
+    config = plan.config
+    with connected(address, config.resources), control.handling_signals():
+        share = share_out(config.resources, len(plan.pairs.config.variants) if plan.pairs else 1)
+        control.slots = share.slots
+        with (
+            Home.serve(control.folder.scratch, config.resources.checkpoint_seconds, alone=address is None) as home,
+            _polled(StageRunner(control, home, share)) as runner,
+        ):
+            runner.submit(plan.stages)
+            if plan.pairs:
+                runner.wait(plan.pairs.stages)
+                _search_pairs(plan.pairs, config.seed, control, home, share)
+                require_members(plan, control.ledger)
+            runner.wait(plan.stages)
+            _search_theta(plan, control)
+            last = ensemble_stage(plan, control.ledger, control.folder)
+            if not is_current(last, control.folder):
+                control.last = last
+                runner.submit([last])
+                runner.wait([last])
+            return last
+
+
+@contextmanager
+def _polled(runner: StageRunner) -> Iterator[StageRunner]:
+    closing = threading.Event()
+
+    def poll() -> None:
+        while not closing.wait(0.1):
+            try:
+                runner.poll()
+            except Exception as error:  # The main thread reports it.
+                runner.control.stop(error)
+
+    thread = threading.Thread(target=poll, name="stages", daemon=True)
+    thread.start()
+    try:
+        yield runner
+    except Exception as error:
+        runner.control.stop(error)
+        runner.drain()
+        runner.control.raise_if_stopping()
+    finally:
+        closing.set()
+        thread.join()
+
+
+def _search_pairs(plan: PairsPlan, seed: int, control: Control, home: Home, share: Share) -> None:
+    def objective(search: Search, trial: optuna.Trial) -> Objective:
+        settings = plan.settings_for(search.subject, trial.user_attrs["params"])
+        _note_settings(trial, settings.model_dump(mode="json") | {"seed": seed + trial.number}, plan.synthetic)
+        return PairObjective(
+            home,
+            control.folder.trial(search.subject, trial.number),
+            settings,
+            plan.splits,
+            plan.encoders[settings.encoder],
+            plan.lexicon,
+            seed=seed + trial.number,
+            threads=share.cpus,
+            report=not search.space,
+        )
+
+    def tidy(search: Search) -> None:
+        tidy_trials(control.ledger, control.folder, search.subject)
+
+    run_searches(pair_searches(plan, seed), objective, control, share, tidy)
+
+
+def _search_theta(plan: Plan, control: Control) -> None:
+    if plan.config.change:
+        measured = {dataset.known.name: dataset.measured() for dataset in plan.datasets}
+        found = theta_searches(list(measured.values()), plan.config.change.theta, plan.config.seed)
+
+        def objective(search: Search, trial: optuna.Trial) -> Objective:
+            tuning, params = found[search.subject][1], trial.user_attrs["params"]
+            settings = params | {"dataset": search.subject, "tuned_on": tuning.tuned_on}
+            _note_settings(trial, settings, measured[search.subject].synthetic)
+            return ThetaTrial(tuning.objective, params["theta"])
+
+        searches = [search for search, _ in found.values()]
+        control.searches = [*control.searches, *searches]
+        run_searches(searches, objective, control, Share(cpus=1, gpus=0, slots=1))
+
+
+def _note_settings(trial: optuna.Trial, settings: dict[str, object], synthetic: bool) -> None:
+    if "settings" not in trial.user_attrs:
+        if synthetic:
+            trial.set_user_attr("gold", "synthetic")
+        trial.set_user_attr("settings", settings)

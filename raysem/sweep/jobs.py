@@ -1,0 +1,101 @@
+"""The functions that stages run. Each imports what is heavy itself, since the driver only names them."""
+
+import shutil
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from raysem.change.distances import mpe
+from raysem.change.periods import read_usages, sgns_word
+from raysem.change.settings import ClassifierSettings, SgnsSettings
+from raysem.change.sgns import Space, aligned_distances, train_sgns
+from raysem.data.cleaning import clean_pair
+from raysem.data.vectors import VectorTable
+from raysem.files import read_json, write_json
+from raysem.pairs.lexicon import Lexicon, split_usage, tagger_files
+from raysem.pairs.splits import Splits
+from raysem.sweep.stages import Job
+
+if TYPE_CHECKING:
+    from raysem.encoder.model import Encoder
+
+SCORES = "scores.json"
+
+
+def sgns(job: Job, corpus: Path, settings: SgnsSettings, seed: int, threshold: float, keep: list[str]) -> None:
+    space = train_sgns(corpus, settings, seed=seed, threshold=threshold, keep=keep)
+    space.save(job.out)
+    job.metrics["vocabulary"] = len(space.words)
+
+
+def procrustes(job: Job, first: list[Path], second: list[Path], targets: list[str]) -> None:
+    """The mean over seeds of each target's distance."""
+    words = [sgns_word(target) for target in targets]
+    distances = [aligned_distances(Space.load(a), Space.load(b), words) for a, b in zip(first, second, strict=True)]
+    write_json(job.out / SCORES, dict(zip(targets, np.mean(distances, axis=0).tolist(), strict=True)))
+
+
+def time_classifier(job: Job, encoder: Path, texts: list[Path], settings: ClassifierSettings, seed: int) -> None:
+    from raysem.change.time_classifier import TRAINED, TimeClassifier
+
+    saving = job.saving()
+    for progress in TimeClassifier(encoder, settings, seed=seed).to(job.device()).fit(texts, saving):
+        job.report_progress(progress.step, progress.steps)
+    job.history, job.metrics = progress.history, {"classifier_accuracy": progress.history[-1]["accuracy"]}
+    with saving.shelf.reading(TRAINED) as trained:
+        shutil.copytree(trained, job.out / "encoder")
+
+
+@lru_cache(maxsize=1)
+def _loaded(folder: Path, max_length: int) -> "Encoder":
+    """A folder's name holds its content's key, so a worker can keep the model from word to word."""
+    from raysem.encoder.model import Encoder
+
+    return Encoder(folder, max_length=max_length)
+
+
+def word_distance(job: Job, encoder: Path, usages: Path, max_length: int) -> None:
+    import torch
+
+    model, (first, second) = _loaded(encoder, max_length), read_usages(usages)
+    try:
+        vectors = model.to(job.device()).embed(first + second)
+    finally:  # The GPU is this task's only while it runs.
+        model.to("cpu")
+        torch.cuda.empty_cache()
+    write_json(job.out / "distance.json", mpe(vectors[: len(first)], vectors[len(first) :]))
+
+
+def collect(job: Job, distances: list[Path], targets: list[str]) -> None:
+    write_json(job.out / SCORES, dict(zip(targets, map(read_json, distances), strict=True)))
+
+
+def training_vectors(job: Job, splits: Path, seed: int) -> None:
+    """Word vectors from SGNS on the training pairs' own text."""
+    pairs = Splits.load(splits)
+    usages = [usage for pair in pairs.train + pairs.augment for usage in clean_pair(pair).usages]
+    lines = dict.fromkeys(" ".join(split_usage(usage).words).lower() + "\n" for usage in usages)
+    corpus = job.out / "corpus.txt"
+    corpus.write_text("".join(lines), encoding="utf-8")
+    settings = SgnsSettings(dimensions=50, window=5, negative=5, epochs=10)
+    space = train_sgns(corpus, settings, seed=seed, threshold=0, keep=())
+    VectorTable.write(job.out / "vectors", zip(space.words, space.vectors, strict=True))
+    corpus.unlink()
+
+
+def lexicon(job: Job, splits: Path, vectors: Path | None, tagger: Path | None, clean: list[bool]) -> None:
+    """`whole/` goes into the final model. The trials read `excerpt/`, which covers this sweep's texts alone."""
+    whole = job.out / "whole"
+    whole.mkdir()
+    if vectors:
+        shutil.copytree(vectors, whole / "vectors")
+    if tagger:
+        (whole / "tagger").mkdir()
+        for file in tagger_files(tagger):
+            shutil.copyfile(file, whole / "tagger" / file.name)
+    data = Splits.load(splits)
+    pairs = data.train + data.augment + data.select + data.report
+    usages = (usage for on in clean for pair in pairs for usage in (clean_pair(pair) if on else pair).usages)
+    Lexicon(whole).write_excerpt(job.out / "excerpt", usages)

@@ -1,0 +1,121 @@
+"""A plan: everything that a config asks for, with its data read and checked, before Ray starts."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from raysem.encoder.settings import TrainingSettings
+from raysem.encoder.source import check_fits, find_encoder
+from raysem.sweep.config import ChangeConfig, Config, PairsConfig
+from raysem.sweep.plan_change import DatasetPlan, has_given_parts, open_dataset, plan_dataset
+from raysem.sweep.plan_pairs import PairsPlan, plan_pairs, read_role, used_experts
+from raysem.sweep.sources import Sources, find_tagger, is_synthetic, peek
+from raysem.sweep.stages import Cache, Stage
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`identity` is what must not change while a sweep is resumed. Keys that end in " data" hold hashes."""
+
+    config: Config
+    pairs: PairsPlan | None
+    datasets: list[DatasetPlan]
+    stages: list[Stage]
+    notes: list[str]
+    identity: dict[str, Any]
+
+
+def make_plan(config: Config, cache: Cache, say: Callable[[str], None]) -> Plan:
+    sources = Sources(cache, config.sotu, say)
+    identity: dict[str, Any] = {"seed": config.seed, "tracks": [bool(config.pairs), bool(config.change)]}
+    pairs = plan_pairs(config.pairs, sources, config.seed) if config.pairs else None
+    stages, notes, datasets = list(pairs.stages if pairs else ()), list(pairs.notes if pairs else ()), []
+    identity |= {f"pairs.{key}": value for key, value in (pairs.identity if pairs else {}).items()}
+    if change := config.change:
+        shared = change.model_dump(
+            mode="json", exclude={"datasets": True, "theta": {"trials"}, "classifier": {"encoder"}}
+        )
+        identity |= {**flattened(shared, "change."), "change.datasets": sorted(change.datasets)}
+        for name in change.datasets:
+            datasets.append(dataset := plan_dataset(name, change, sources, config.seed))
+            stages += dataset.stages
+            notes += [f"{name}: {note}" for note in dataset.notes]
+            identity |= flattened(dataset.identity, f"change.{name}.")
+    return Plan(config, pairs, datasets, stages, notes, identity)
+
+
+def flattened(values: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    flat = {}
+    for key, value in values.items():
+        flat |= flattened(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: value}
+    return flat
+
+
+def preview(config: Config) -> list[str]:
+    """Check all that can be checked without a download or a write, and say what the sweep would do."""
+    lines = [f"Sweep {config.name}"]
+    lines += _preview_pairs(config.pairs) if config.pairs else ()
+    lines += _preview_change(config.change) if config.change else ()
+    return [*lines, "Ensemble task: scores the report split and writes results/"]
+
+
+def _origin(reference: str) -> str:
+    if reference.startswith("sotu:"):
+        return f"{reference} (made from the addresses{', synthetic' if is_synthetic(reference) else ''})"
+    return f"{reference} (to be downloaded)"
+
+
+def _check_local_encoder(settings: TrainingSettings) -> None:
+    if Path(settings.encoder).is_absolute():
+        check_fits(find_encoder(settings.encoder), settings)
+
+
+def _preview_pairs(config: PairsConfig) -> Iterator[str]:
+    yield "Pairs track"
+    roles = {"train": config.train, "augment": config.augment, "select": [config.select], "report": [config.report]}
+    for role, references in roles.items():
+        for reference in references:
+            if reference is None:
+                yield f"  {role}: {config.held_out:.0%} of the training words"
+            elif path := peek(reference, f"pairs.{role}"):
+                yield f"  {role}: {len(read_role(path, role, lambda _: None)):,} pairs from {path}"
+            else:
+                yield f"  {role}: {_origin(reference)}"
+    experts = used_experts(config)
+    if "word" in experts:
+        vectors = "SGNS on the training text" if config.vectors == "sgns" else peek(config.vectors, "pairs.vectors")
+        yield f"  word vectors: {vectors or _origin(config.vectors)}"
+    if "pos" in experts:
+        yield f"  tagger: {find_tagger(config.tagger) or _origin(config.tagger or '')}"
+    for name in config.variants:
+        variant = config.variant(name)
+        for settings in variant.extremes:
+            _check_local_encoder(settings)
+        spans = [f"{key} {span.choices or f'{span.low:g} to {span.high:g}'}" for key, span in variant.search.items()]
+        varied = f"searching {', '.join(spans)}" if spans else "with fixed settings, one for each seed"
+        yield f"  {name}: {config.trials} trials on {variant.extremes[0].encoder}, {varied}"
+
+
+def _preview_change(config: ChangeConfig) -> Iterator[str]:
+    yield "Change track"
+    for name, dataset in config.datasets.items():
+        given = [dataset.path, *(dataset.corpora or ()), dataset.targets, dataset.gold, dataset.tune_words]
+        paths = {reference: peek(reference, f"change.datasets.{name}") for reference in given if reference}
+        found = {reference: path for reference, path in paths.items() if path}
+        if absent := [reference for reference in paths if reference not in found]:
+            yield f"  {name}: {_origin(absent[0])}"
+        elif dataset.path and has_given_parts(found[dataset.path]):
+            yield f"  {name}: two finished rankings in {found[dataset.path]}"
+            continue
+        else:
+            data = open_dataset(dataset, lambda reference, _, found=found: found[reference])  # type: ignore[misc]
+            yield f"  {name}: {len(data.targets) or 'the shared vocabulary as'} targets, {len(data.gold)} with gold"
+        if config.method != "time-classifier":
+            yield f"    {2 * config.sgns.seeds} SGNS tasks, then Procrustes"
+        if config.method != "sgns":
+            _check_local_encoder(classifier := config.classifier_for(dataset))
+            yield f"    a time classifier on {classifier.encoder}, then an MPE task for each word"
+    if config.method == "circe":
+        searched = f"{config.theta.trials} trials for each data set with gold, and otherwise the paper's heuristic"
+        yield f"  theta: {searched if config.theta.value is None else config.theta.value}"

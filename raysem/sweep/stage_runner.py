@@ -1,0 +1,143 @@
+"""Running stages on the cluster: each as a Ray task, or in an actor if it trains."""
+
+import threading
+import time
+from contextlib import nullcontext
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import ray
+from ray.exceptions import RayError, RayTaskError
+
+from raysem.errors import Interrupted, RaysemError
+from raysem.files import read_json, remove, write_json
+from raysem.sweep import worker
+from raysem.sweep.cluster import Share
+from raysem.sweep.control import Control, describe
+from raysem.sweep.stages import RECORD, Job, Stage, listed, replace_artifacts
+from raysem.sweep.transfer import Home
+
+RETRIES = 10
+"""How often a stage starts again after its worker died."""
+
+_PROGRESS = "progress.json"
+
+
+@dataclass(frozen=True)
+class _Order:
+    stage: Stage
+    home: Home
+    checkpoints: Path
+    threads: int
+
+
+def _execute(order: _Order, *_finished_first: None) -> None:
+    stage, home = order.stage, order.home
+    shelf = home.shelf(stage.output.path.parent)
+    if shelf.has(stage.output.path.name):
+        return
+    if home.stop_requested():
+        raise Interrupted(stage.name)
+    started, reported_at, used = time.time(), 0.0, []
+
+    def report_progress(step: int, steps: int) -> None:
+        nonlocal reported_at
+        if time.monotonic() - reported_at > 1 and not stage.part_of:
+            reported_at = time.monotonic()
+            with home.shelf(home.scratch / stage.key).writing(_PROGRESS) as path:
+                write_json(path, [step, steps])
+
+    @cache
+    def device() -> Any:
+        used.append(worker.device(order.threads))
+        return used[0]
+
+    report_progress(0, 0)
+    inputs = replace_artifacts(stage.inputs, home.fetch)
+    training = worker.checkpoint_on_sigterm() if stage.kind == "training" else nullcontext()
+    with training, shelf.writing(stage.output.path.name) as out:
+        out.mkdir()
+        job = Job(out, device, lambda: worker.saving(home, order.checkpoints), report_progress)
+        stage.function(job, **inputs, **stage.settings)
+        record = {"key": stage.key, "started": started, "ended": time.time(), "metrics": job.metrics}
+        write_json(out / RECORD, record | {"history": job.history} | worker.whereabouts(used[0] if used else None))
+
+
+# With max_calls=0 a worker lives on after a GPU task, and keeps its model.
+_task = ray.remote(max_retries=RETRIES, max_calls=0)(_execute)
+
+
+@ray.remote(max_restarts=RETRIES, max_task_retries=RETRIES)
+class _StageActor:
+    def execute(self, order: _Order, *finished_first: None) -> None:
+        _execute(order, *finished_first)
+
+
+class StageRunner:
+    """Ray orders the stages by their inputs. `poll` takes note of those that have ended."""
+
+    def __init__(self, control: Control, home: Home, share: Share) -> None:
+        self.control, self.home, self.share = control, home, share
+        self._refs: dict[str, Any] = {}
+        self._open: dict[Any, Stage] = {}
+        self._actors: dict[str, Any] = {}
+        self._lock = threading.Lock()
+
+    def submit(self, stages: list[Stage]) -> None:
+        """Each stage must come after those that it needs."""
+        for stage in stages:
+            if stage.done or stage.key in self._refs:
+                continue
+            heavy = stage.kind != "plain"
+            order = _Order(stage, self.home, self.control.folder.stages / stage.key, self.share.cpus if heavy else 1)
+            options = {"num_cpus": order.threads, "num_gpus": self.share.gpus if heavy else 0}
+            needs = {artifact.made_by for artifact in listed(stage.inputs)}
+            earlier = [self._refs[key] for key in needs if key in self._refs]
+            with self._lock:
+                if stage.kind == "training":
+                    actor = self._actors[stage.key] = _StageActor.options(**options).remote()  # type: ignore[attr-defined]
+                    ref = actor.execute.remote(order, *earlier)
+                else:
+                    ref = _task.options(**options).remote(order, *earlier)
+                self._refs[stage.key], self._open[ref] = ref, stage
+
+    def poll(self) -> None:
+        with self._lock:
+            ended, _ = ray.wait(list(self._open), num_returns=len(self._open), timeout=0)
+            for ref in ended:
+                self._close(self._open.pop(ref), ref)
+            for stage in self._open.values():
+                if not stage.part_of and (file := self.home.scratch / stage.key / _PROGRESS).exists():
+                    self.control.board.advance(stage.key, *read_json(file))
+
+    def wait(self, stages: list[Stage]) -> None:
+        """Return when all of `stages` are done, or raise why the sweep has stopped."""
+        refs = {self._refs[stage.key] for stage in stages if stage.key in self._refs}
+        while not self.control.stopping and not refs.isdisjoint(list(self._open)):
+            time.sleep(0.05)
+        self.control.raise_if_stopping()
+
+    def drain(self) -> None:
+        """After a stop, wait for the checkpoints of the stages that are training."""
+        while not self.control.overdue and any(self.control.board.is_running(key) for key in list(self._actors)):
+            self.poll()
+            time.sleep(0.1)
+
+    def _close(self, stage: Stage, ref: Any) -> None:
+        if actor := self._actors.pop(stage.key, None):
+            ray.kill(actor)
+        try:
+            ray.get(ref)
+        except RayError as error:
+            cause = error.cause if isinstance(error, RayTaskError) else error
+            if not isinstance(cause, Interrupted):
+                failure = RaysemError(f"The stage {stage.name} failed: {describe(cause)}")
+                self.control.stop(
+                    cause if isinstance(cause, RaysemError) and cause.exit_status == 2 else failure, error
+                )
+        else:
+            self.control.stage_done(stage)
+            remove(self.control.folder.stages / stage.key)
+        self.control.board.leave(stage.key)

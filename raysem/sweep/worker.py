@@ -1,0 +1,69 @@
+"""What a Ray worker does around any piece of training or inference: its device, its threads, its checkpoints."""
+
+import os
+import signal
+import socket
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import ray
+
+from raysem.errors import Interrupted
+from raysem.sweep.transfer import Home
+
+if TYPE_CHECKING:
+    import torch
+
+    from raysem.encoder.training import Saving
+
+_terminating = threading.Event()
+
+
+def device(threads: int) -> "torch.device":
+    """The GPU that Ray gave this task, or the CPU. Also sets the threads, which a reused worker would keep."""
+    import torch
+
+    torch.set_num_threads(threads)
+    if not (given := ray.get_gpu_ids()) or not torch.cuda.is_available():
+        return torch.device("cpu")
+    visible = os.environ.get("CUDA_VISIBLE_DEVICES")
+    torch.cuda.set_device(visible.split(",").index(str(given[0])) if visible else int(given[0]))
+    return torch.device("cuda", torch.cuda.current_device())
+
+
+def whereabouts(used: "torch.device | None") -> dict[str, str]:
+    unused = bool(ray.get_gpu_ids()) and used is not None and used.type == "cpu"
+    node = f"{socket.gethostname()}/{ray.get_runtime_context().get_node_id()[:8]}"
+    return {"node": node, "device": "cpu, since torch cannot use the GPU" if unused else str(used or "cpu")}
+
+
+def saving(home: Home, folder: Path) -> "Saving":
+    """Checkpoints on the driver's node. Training stops when the driver asks, or when this worker is told to end."""
+    from raysem.encoder.training import Saving
+
+    asked_at = time.monotonic()
+
+    def should_stop() -> bool:
+        nonlocal asked_at
+        if _terminating.is_set() or time.monotonic() - asked_at < 0.5:
+            return _terminating.is_set()
+        asked_at = time.monotonic()
+        return home.stop_requested()
+
+    return Saving(home.shelf(folder), home.checkpoint_seconds, should_stop)
+
+
+@contextmanager
+def checkpoint_on_sigterm() -> Iterator[None]:
+    """Put off a SIGTERM until training has taken a checkpoint. The worker then dies, and Ray retries its work."""
+    signal.signal(signal.SIGTERM, lambda *_: _terminating.set())
+    try:
+        yield
+    except Interrupted:
+        if _terminating.is_set():
+            os._exit(1)
+        raise

@@ -1,0 +1,147 @@
+"""Keeping MLflow equal to the ledger, from a thread of its own, so that a slow or dead server holds nothing up."""
+
+import csv
+import tempfile
+import threading
+from collections.abc import Callable, Sequence
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from mlflow.entities import Metric, Param, RunTag, ViewType
+
+from raysem.files import digest, write_json
+from raysem.tracking.pyfunc import log_model
+from raysem.tracking.runs import Run
+from raysem.tracking.store import Store
+
+INTERVAL = 2.0
+_BATCH = 800
+
+
+class Mirror:
+    """Runs are found by their tags and written so that writing them again changes nothing."""
+
+    def __init__(self, store: Store, *, name: str, sweep_id: str) -> None:
+        self.store, self.name, self.sweep_id = store, name, sweep_id
+        self.experiment_id: str | None = None
+        self.run_ids: dict[str, str] = {}
+        self._client: Any = None
+        self._written: dict[str, Run] = {}
+        self._digests: dict[str, str | None] = {}
+        self._deleted: set[str] = set()
+
+    def sync(self, runs: Sequence[Run]) -> None:
+        """Write what has changed. The first run is the parent of the others."""
+        try:
+            if self.experiment_id is None:
+                self._open()
+            for run in runs:
+                if run.key not in self._deleted and self._written.get(run.key) != run:
+                    self._write(run, parent=None if run is runs[0] else self.run_ids[runs[0].key])
+                    self._written[run.key] = run
+        except Exception:
+            # The failed call may have gone through, or have met something that a user deleted: look again.
+            self.experiment_id = None
+            raise
+
+    def _open(self) -> None:
+        client = self._client = self._client or self.store.client()
+        # A deleted experiment keeps its name and refuses writes.
+        for name in (self.name if number == 1 else f"{self.name} ({number})" for number in count(1)):
+            experiment = client.get_experiment_by_name(name)
+            if experiment is None or experiment.lifecycle_stage == "active":
+                break
+        if experiment is None:
+            location = None if self.store.is_server else (self.store.artifacts / self.name).as_uri()
+            tags = {"mlflow.experimentKind": "custom_model_development"}  # Otherwise the UI opens on its GenAI page.
+            experiment = client.get_experiment(client.create_experiment(name, location, tags))
+        self.run_ids, self._written, self._digests, self._deleted = {}, {}, {}, set()
+        token, ours = None, f"tags.`raysem.sweep_id` = '{self.sweep_id}'"
+        while True:
+            page = client.search_runs([experiment.experiment_id], ours, ViewType.ALL, page_token=token)
+            for found in page:
+                key = found.data.tags["raysem.key"]
+                self.run_ids[key], self._digests[key] = found.info.run_id, found.data.tags.get("raysem.digest")
+                if found.info.lifecycle_stage != "active":
+                    self._deleted.add(key)
+            if not (token := page.token):
+                break
+        self.experiment_id = experiment.experiment_id
+
+    def _write(self, run: Run, parent: str | None) -> None:
+        client = self._client
+        state = digest(run.status, run.ended, run.params, run.tags, run.points, list(run.tables), list(run.files))
+        if self._digests.get(run.key) == state:
+            return
+        if run.key not in self.run_ids:
+            tags = {"raysem.kind": run.kind, "raysem.sweep_id": self.sweep_id, "raysem.key": run.key}
+            tags |= {"mlflow.parentRunId": parent} if parent else {}
+            created = client.create_run(self.experiment_id, _milliseconds(run.started), tags, run.name)
+            self.run_ids[run.key] = created.info.run_id
+        run_id = self.run_ids[run.key]
+        params = [Param(key, str(value)[:6000]) for key, value in run.params.items()]
+        client.log_batch(run_id, params=params, tags=[RunTag(k, str(v)[:5000]) for k, v in run.tags.items()])
+        metrics = [Metric(point.key, point.value, _milliseconds(point.time), point.step) for point in run.points]
+        for at in range(0, len(metrics), _BATCH):
+            client.log_batch(run_id, metrics=metrics[at : at + _BATCH])
+        self._write_artifacts(run_id, run)
+        if run.status == "RUNNING":
+            client.update_run(run_id, run.status)
+        else:
+            client.set_terminated(run_id, run.status, _milliseconds(run.ended or run.started))
+        client.set_tag(run_id, "raysem.digest", state)  # Last, so that it vouches for all the rest.
+        self._digests[run.key] = state
+
+    def _write_artifacts(self, run_id: str, run: Run) -> None:
+        for name, path in run.files.items():
+            self._client.log_artifact(run_id, str(path), name.rpartition("/")[0] or None)
+        # The UI shows JSON of this shape as a table. `log_table` would append the rows again on a second write.
+        for name, path in run.tables.items():
+            with path.open(encoding="utf-8", newline="") as file, tempfile.TemporaryDirectory() as folder:
+                header, *rows = csv.reader(file, delimiter="\t")
+                write_json(Path(folder, name), {"columns": header, "data": rows})
+                self._client.log_artifact(run_id, str(Path(folder, name)), "tables")
+        if run.tables:
+            listing = ", ".join(f'{{"path": "tables/{name}", "type": "table"}}' for name in run.tables)
+            self._client.set_tag(run_id, "mlflow.loggedArtifacts", f"[{listing}]")
+        if run.model:
+            log_model(self._client, run_id, run.model)
+
+
+class BackgroundMirror:
+    """Syncs every few seconds. `problem` says why the last attempt failed, if it did."""
+
+    def __init__(self, mirror: Mirror, runs: Callable[[], Sequence[Run]], say: Callable[[str], None]) -> None:
+        self.mirror, self._runs, self._say = mirror, runs, say
+        self.problem: str | None = None
+        self._closing = threading.Event()
+        self._thread = threading.Thread(target=self._work, name="mirror", daemon=True)
+        self._thread.start()
+
+    def close(self) -> None:
+        """Wait for the last sync."""
+        self._closing.set()
+        self._thread.join()
+
+    def _work(self) -> None:
+        while not self._closing.is_set():
+            if problem := self._attempt():
+                self._say(f"MLflow is behind, and will catch up when it can. The sweep goes on. ({problem})")
+            self._closing.wait(INTERVAL)
+        self._attempt()
+        if self.problem:  # The first failure may be only a run that was deleted.
+            self._attempt()
+
+    def _attempt(self) -> str | None:
+        """Sync once, and return the problem if it is a new one."""
+        before, self.problem = self.problem, None
+        try:
+            self.mirror.sync(self._runs())
+        except Exception as error:  # Each store has its own errors, and none of them may end the sweep.
+            self.problem = self.mirror.store.redact(f"{type(error).__name__}: {error}").partition("\n")[0][:200]
+        return None if before else self.problem
+
+
+def _milliseconds(seconds: float) -> int:
+    return int(seconds * 1000)

@@ -1,0 +1,34 @@
+"""What a run should hold, as plain values."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+Status = Literal["RUNNING", "FINISHED", "FAILED", "KILLED"]
+
+
+class Point(NamedTuple):
+    """A metric's value. Its time is a stored one, so that logging it again adds nothing."""
+
+    key: str
+    value: float
+    step: int
+    time: float
+
+
+@dataclass(frozen=True)
+class Run:
+    """`key` is unique within the sweep. `tables` are row lists and `files` paths, each under its artifact's name."""
+
+    key: str
+    name: str
+    kind: Literal["sweep", "trial", "stage", "ensemble"]
+    status: Status
+    started: float
+    ended: float | None = None
+    params: dict[str, Any] = field(default_factory=dict)
+    tags: dict[str, Any] = field(default_factory=dict)
+    points: list[Point] = field(default_factory=list)
+    tables: dict[str, Path] = field(default_factory=dict)
+    files: dict[str, Path] = field(default_factory=dict)
+    model: Path | None = None

@@ -1,0 +1,83 @@
+"""Where the runs are kept: the workspace's own SQLite file, or any tracking URI."""
+
+import re
+import sqlite3
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote, unquote
+
+from filelock import FileLock
+
+from raysem.errors import InputError
+from raysem.files import written_aside
+
+_SECRETS = re.compile(r"(?<=://)(?P<login>\S*)@|[?&;](?:password|pwd|token|secret)\w*=(?P<value>[^&;\s]*)", re.I)
+_SCHEMES = ("http", "https", "sqlite", "postgresql", "mysql", "mssql", "databricks", "arn")
+
+
+def sqlite_uri(database: Path) -> str:
+    return f"sqlite:///{quote(str(database))}"
+
+
+@dataclass(frozen=True, repr=False)
+class Store:
+    """`given` may hold credentials, so it is shown only through `redact`."""
+
+    given: str | None
+    database: Path
+    artifacts: Path
+
+    @property
+    def uri(self) -> str:
+        return self.given or sqlite_uri(self.database)
+
+    @property
+    def is_server(self) -> bool:
+        return not self.uri.startswith(("sqlite", "postgresql", "mysql", "mssql"))
+
+    def check(self) -> None:
+        if re.split(r"[:+]", self.uri)[0] not in _SCHEMES:
+            raise InputError(
+                f"The tracking URI {self.redact(self.uri)} is not a server or a database. "
+                "Give http(s)://HOST, sqlite:///FILE or postgresql://HOST/DATABASE."
+            )
+
+    def redact(self, text: str) -> str:
+        """`text` without the URI's credentials."""
+        text = _SECRETS.sub("", text)
+        for found in _SECRETS.finditer(self.uri):
+            if secret := found["value"] or (found["login"] or "").split(":", 1)[-1]:
+                text = re.sub(rf"(?<!\w)({re.escape(secret)}|{re.escape(unquote(secret))})(?!\w)", "***", text)
+        return text
+
+    def client(self) -> Any:
+        from mlflow import MlflowClient
+
+        if not self.given:
+            self.prepare()
+        return MlflowClient(self.uri)
+
+    def prepare(self) -> None:
+        """Make the workspace's database, or point its artifacts to where the workspace lies now."""
+        self.artifacts.mkdir(parents=True, exist_ok=True)
+        with FileLock(self.artifacts.parent / "mlflow.lock"):
+            if not self.database.exists():
+                from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
+
+                # MLflow's own creation of the schema survives neither a race nor a kill.
+                with written_aside(self.database, self.artifacts.parent) as aside:
+                    SqlAlchemyStore(sqlite_uri(aside), self.artifacts.parent.as_uri()).engine.dispose()
+            self._relocate()
+
+    def _relocate(self) -> None:
+        """MLflow stores absolute paths and has no call to change them. A copy would write into its original."""
+        here = self.artifacts.as_uri()
+        with closing(sqlite3.connect(self.database, timeout=60)) as database, database:
+            query = "SELECT experiment_id, artifact_location FROM experiments WHERE artifact_location LIKE ?"
+            for experiment, old in database.execute(query, ["file://%/mlruns/artifacts/%"]).fetchall():
+                if (new := f"{here}/{old.rpartition('/')[2]}") != old:
+                    for table, column in (("experiments", "artifact_location"), ("runs", "artifact_uri")):
+                        update = f"UPDATE {table} SET {column} = replace({column}, ?, ?) WHERE experiment_id = ?"
+                        database.execute(update, [old, new, experiment])

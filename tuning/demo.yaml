@@ -5,7 +5,7 @@ sotu:
   select_words: 10
   report_words: 27
   pairs_per_word: 12
-  real_words: 30
+  real_words: 100
 
 pairs:
   train: sotu:planted/train.jsonl
@@ -40,9 +40,10 @@ change:
     negative: 5
   classifier:
     encoder: cross-encoder/ms-marco-MiniLM-L6-v2
-    frozen_layers: 3
-    max_length: 24
-    max_sentences: 400
+    layers: 3  # The upper layers serve the comparison of two texts, and say little about single words.
+    frozen_layers: 0
+    max_length: 32
+    max_sentences: 600
     lr_encoder: 2.0e-4
   theta:
     trials: 12

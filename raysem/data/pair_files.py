@@ -14,7 +14,7 @@ from raysem.data.tables import match_columns, read_table, unguard
 from raysem.data.text import plain_name, read_lines
 from raysem.errors import InputError, some
 
-SPLIT_NAMES = {"train": ("train",), "report": ("validation", "dev", "val")}
+SPLIT_NAMES = {"train": ("train",), "report": ("validation", "dev", "val"), "test": ("test", "test-codalab-10k")}
 
 _COLUMNS = {
     "id": ("id", "idx"),
@@ -27,7 +27,7 @@ _REQUIRED = ("word", "text1", "text2")
 
 
 def find_split(path: Path, split: str) -> Path:
-    """`path` if it is a file. In a data set's folder, the file that holds its training or its validation pairs."""
+    """`path` if it is a file. In a data set's folder, the file that holds the pairs of that split."""
     if not path.is_dir():
         return path
     pattern = rf"({'|'.join(SPLIT_NAMES[split])})(ing)?(\.en-en)?\.(data(\.jl|\.txt)?|jsonl|csv|tsv)"

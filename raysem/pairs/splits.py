@@ -17,6 +17,7 @@ class Splits:
     augment: list[Pair]
     select: list[Pair]
     report: list[Pair]
+    test: list[Pair]
 
     def training(self, settings: PairSettings) -> list[Pair]:
         pairs = self.train + (self.augment if settings.augment else [])
@@ -40,6 +41,7 @@ def make_splits(
     augment: Sequence[Pair],
     select: Sequence[Pair] | None,
     report: Sequence[Pair] | None,
+    test: Sequence[Pair] = (),
     *,
     held_out: float,
     seed: int,
@@ -60,17 +62,21 @@ def make_splits(
         return [pair for pair in train if pair.word in taken]
 
     select, report = given_or_held_out("select", select), given_or_held_out("report", report)
-    kept, unseen = set(words), {pair.word for pair in select + report}
-    splits = Splits([p for p in train if p.word in kept], [p for p in augment if p.word not in unseen], select, report)
+    kept, unseen = set(words), {pair.word for pair in (*select, *report, *test)}
+    train, usable = [p for p in train if p.word in kept], [p for p in augment if p.word not in unseen]
+    splits = Splits(train, usable, select, report, list(test))
     if len({pair.label for pair in splits.train}) < 2:
         raise InputError("pairs.train: every training pair has the same label. Give pairs with both 0 and 1.")
     if dropped := len(augment) - len(splits.augment):
         notes.append(f"{dropped} pairs of pairs.augment are left out, since their words are selected or reported on.")
     if select == report:
         notes.append("Trials and epochs are chosen on the reported pairs, so the reported scores are optimistic.")
-    if seen := sorted(kept & {pair.word for pair in report}):
+    if seen := sorted(kept & {pair.word for pair in (*report, *test)}):
         notes.append(f"{len(seen)} reported words are also trained on: {some(seen)}.")
-    for what, pairs in (("leave training when clean is on", splits.train + splits.augment), ("stay", select + report)):
+    for what, pairs in (
+        ("leave training when clean is on", splits.train + splits.augment),
+        ("stay", [*select, *report, *test]),
+    ):
         if wrong := [pair.wrong_span for pair in pairs if pair.wrong_span]:
             notes.append(f"{len(wrong)} pairs with a wrong span {what}. The first is {wrong[0]}.")
     return splits, notes

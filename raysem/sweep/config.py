@@ -77,6 +77,7 @@ class PairsConfig(Settings):
     augment: Paths = []
     select: str | None = None
     report: str | None = None
+    test: str | None = None
     held_out: Annotated[float, Field(gt=0, lt=0.5)] = 0.2
     vectors: str = "sgns"
     tagger: str | None = None

@@ -19,7 +19,7 @@ MAX_VALUES = 100_000
 MAX_DEPTH = 20
 
 _PATH_KEY = re.compile(
-    r"pairs/(train|augment|select|report|vectors|tagger)|change/datasets/[^/]+(/(path|corpora|targets|gold|tune_words))?"
+    r"pairs/(train|augment|select|report|test|vectors|tagger)|change/datasets/[^/]+(/(path|corpora|targets|gold|tune_words))?"
 )
 _ENCODER_KEY = re.compile(r".*/encoder(/choices)?")
 

@@ -112,7 +112,7 @@ class Control:
         for group in (group for group in self.groups if group.stage.key == stage.key):
             if (key := f"stage/{group.stage.name}/{stage.key}") not in known:
                 records = [stage.record(), *(part.record() for part in group.parts if part.done)]
-                params = {name: value for name, value in to_jsonable_python(stage.settings).items()}
+                params = to_jsonable_python(stage.settings)
                 params = flattened(params.pop("settings", {}) | params)
                 params = {k: f"{len(v)} words" if k in ("targets", "keep") else v for k, v in params.items()}
                 inputs = " ".join(artifact.key for artifact in listed(stage.inputs)[:4])
@@ -148,7 +148,7 @@ class Control:
 
     @contextmanager
     def handling_signals(self) -> Iterator[None]:
-        """The first SIGINT or SIGTERM stops with checkpoints. A later one leaves at once, which loses no more than a kill."""
+        """The first SIGINT or SIGTERM stops with checkpoints. A later one leaves at once, as a kill would."""
 
         def handle(*_: object) -> None:
             # `timeout` sends its signal twice: to the process, and to its group.

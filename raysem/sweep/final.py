@@ -10,6 +10,7 @@ import numpy as np
 
 from raysem.change.assessment import Assessment, Measured, Tuning, assess
 from raysem.change.circe import THETAS, upper_half
+from raysem.data.records import Pair
 from raysem.data.tables import write_table
 from raysem.files import write_json
 from raysem.pairs.lexicon import Lexicon
@@ -54,7 +55,9 @@ def ensemble(
     if splits:
         data = Splits.load(splits)
         _save_model(job.out / "model", data, lexicon, zip(members, encoders, weights, strict=True))
-        scores += _predict(job, data, synthetic=summary["pairs"]["synthetic"])
+        scores += _predict(job, data.report, "predictions.tsv", "", summary["pairs"]["synthetic"])
+        if data.test:
+            scores += _predict(job, data.test, "test-predictions.tsv", " on test", synthetic=False)
     scores += [Score(**score) for score in summary["scores"]]
     assessed = [assess(dataset.measured, dataset.tuned, fixed_theta) for dataset in datasets]
     rankings = {}
@@ -84,19 +87,18 @@ def _save_model(
     Ensemble.save(folder, models(), Lexicon((lexicon or folder) / "whole"))
 
 
-def _predict(job: Job, splits: Splits, *, synthetic: bool) -> Iterator[Score]:
+def _predict(job: Job, pairs: list[Pair], file: str, suffix: str, synthetic: bool) -> Iterator[Score]:
     """Predicts through the saved folder, so that the scores are those that its users will get."""
     from raysem.pairs.ensemble import Ensemble, average, write_predictions
 
-    pairs = splits.report
     each = Ensemble(job.out / "model", device=job.device()).member_probabilities(pairs)
-    write_predictions(job.out / "predictions.tsv", pairs, each, details=True)
-    write_predictions(job.out / "answer" / "predictions.tsv", pairs, each, details=False)
+    write_predictions(job.out / file, pairs, each, details=True)
+    write_predictions(job.out / "answer" / file, pairs, each, details=False)
     if labelled := [index for index, pair in enumerate(pairs) if pair.label is not None]:
         words, gold = [pairs[index].word for index in labelled], np.array([pairs[index].label for index in labelled])
         for subject, probabilities in ({"ensemble": average(each.values())} | each).items():
             for metric, estimate in pair_scores(words, gold, probabilities[labelled] > 0.5).items():
-                yield Score(subject, metric, *estimate, synthetic)
+                yield Score(subject + suffix, metric, *estimate, synthetic)
 
 
 def _write_ranking(out: Path, dataset: Dataset, assessment: Assessment) -> dict[str, Any]:

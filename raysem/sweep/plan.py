@@ -74,7 +74,7 @@ def _check_local_encoder(settings: TrainingSettings) -> None:
 def _preview_pairs(config: PairsConfig) -> Iterator[str]:
     yield "Pairs track"
     roles = {"train": config.train, "augment": config.augment, "select": [config.select], "report": [config.report]}
-    for role, references in roles.items():
+    for role, references in (roles | ({"test": [config.test]} if config.test else {})).items():
         for reference in references:
             if reference is None:
                 yield f"  {role}: {config.held_out:.0%} of the training words"

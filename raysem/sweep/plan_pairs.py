@@ -44,12 +44,12 @@ def used_experts(config: PairsConfig) -> set[str]:
 
 def read_role(path: Path, role: str, notes: Callable[[str], None]) -> list[Pair]:
     """The pairs that serve as `role`. Only those to report on may lack labels."""
-    file = find_split(path, "train" if role in ("train", "augment") else "report")
+    file = find_split(path, {"augment": "train", "select": "report"}.get(role, role))
     pairs = read_pairs(file)
     if unlabelled := [pair.id for pair in pairs if pair.label is None]:
-        if role != "report":
+        if role not in ("report", "test"):
             raise InputError(f"pairs.{role}: {file} has no label for the pair {unlabelled[0]}. Label it, or remove it.")
-        notes(f"{len(unlabelled):,} of the {len(pairs):,} reported pairs have no label: predicted, but not scored.")
+        notes(f"{len(unlabelled):,} of the {len(pairs):,} {role} pairs have no label: predicted, but not scored.")
     return pairs
 
 
@@ -65,12 +65,13 @@ def plan_pairs(config: PairsConfig, sources: Sources, seed: int) -> PairsPlan:
         identity[f"{role} data"] = digest(rows)
         return pairs
 
-    identity |= {"select data": "held out", "report data": "held out"}
+    identity |= {"select data": "held out", "report data": "held out", "test data": None}
     splits, split_notes = make_splits(
         read("train", *config.train),
         read("augment", *config.augment),
         read("select", config.select) if config.select else None,
         read("report", config.report) if config.report else None,
+        read("test", config.test) if config.test else (),
         held_out=config.held_out,
         seed=seed,
     )

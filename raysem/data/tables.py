@@ -45,8 +45,8 @@ def split_rows(lines: Sequence[str], separator: str, *, first_line: int = 1, quo
     """The rows that are not empty. Raises `csv.Error` where the quotes do not pair up."""
     if separator == " ":
         lines = [line.strip() for line in lines]
-    quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
-    reader = csv.reader(lines, delimiter=separator, quoting=quoting, strict=True, skipinitialspace=separator in ", ")
+    quote = '"' if quoted else None
+    reader = csv.reader(lines, delimiter=separator, quotechar=quote, strict=True, skipinitialspace=separator in ", ")
     rows, line = [], first_line
     try:
         for cells in reader:

@@ -62,8 +62,9 @@ class Targets:
         if self.forms.keys().isdisjoint(words):
             return Sentence(text, words, [])
         text = WORD.sub(lambda match: bare(match[0]) if match[0].lower() in self.forms else match[0], text)
-        written, words, usages = WORD.findall(" ".join(line.split())), [], []
-        for form, match in zip(written, WORD.finditer(text), strict=True):
+        usages: list[tuple[str, Usage]] = []
+        words = []
+        for form, match in zip(WORD.findall(line), WORD.finditer(text), strict=True):
             names = [form] if form in self.names else self.forms.get(form.lower(), [])
             words.extend(names or [form.lower()])
             usages.extend((name, Usage(text, *match.span())) for name in names)

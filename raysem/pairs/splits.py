@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
 
 from raysem.data.records import Pair, Usage
@@ -31,7 +31,7 @@ class Splits:
         saved = read_json(path)
 
         def pair(row: dict) -> Pair:
-            return Pair(**row | {"first": Usage(*row["first"]), "second": Usage(*row["second"])})
+            return replace(Pair(**row), first=Usage(*row["first"]), second=Usage(*row["second"]))
 
         return cls(*([pair(row) for row in saved[field.name]] for field in fields(cls)))
 

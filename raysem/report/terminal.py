@@ -90,7 +90,7 @@ class Terminal:
         """The table, less as many settled rows as it takes to fit the screen."""
         room = max(self.console.height - 3, 5)
         urgency = {"running": 0, "failed": 1, "queued": 2, "waiting": 3}
-        kept = set(sorted(rows[::-1], key=lambda row: urgency.get(row.state, 4))[:room])
+        kept = set(sorted(rows, key=lambda row: -urgency.get(row.state, 4))[-room:])
         table = Table(box=None, show_header=False, caption=f"and {len(rows) - room} more" if len(rows) > room else None)
         for column in range(6):
             table.add_column(no_wrap=column < 5)

@@ -69,9 +69,9 @@ def ensemble_stage(plan: Plan, ledger: Ledger, folder: SweepFolder) -> Stage:
     fixed_theta = config.change.theta.value if config.change else None
     # The notes are left out since they name paths, which change when a workspace moves.
     key = digest(ledger.facts["sweep"]["id"], summary | {"notes": None}, thetas)
-    settings = {"members": members, "datasets": datasets, "fixed_theta": fixed_theta, "summary": summary}
+    orders = {"members": members, "datasets": datasets, "fixed_theta": fixed_theta, "summary": summary}
     output = Artifact(key, folder.stages / f"results-{key}")
-    return Stage("ensemble", final.ensemble, inputs, settings, output, "inference" if members else "plain")
+    return Stage("ensemble", final.ensemble, inputs, orders, output, "inference" if members else "plain")
 
 
 def is_current(stage: Stage, folder: SweepFolder) -> bool:

@@ -102,7 +102,7 @@ class PairsConfig(Settings):
         search = {key: span for key, span in self.search.items() if key not in fixed}
         if "search" not in self.model_fields_set:
             search = {key: span for key, span in search.items() if key not in self.settings.model_fields_set}
-        return Variant(settings=PairSettings(**self.settings.model_dump() | fixed), search=search)
+        return Variant(settings=PairSettings.model_validate(self.settings.model_dump() | fixed), search=search)
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

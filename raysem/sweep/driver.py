@@ -57,8 +57,10 @@ def run_sweep(
             workspace.cache.mkdir(parents=True, exist_ok=True)
         except (PermissionError, NotADirectoryError, FileExistsError) as error:
             raise InputError(f"{workspace.root}: {error.strerror}. Choose another --workspace.") from None
+        cache = Cache(workspace.cache)
+        cache.sweep_up()
         with terminal.busy("Reading the data"):
-            plan = make_plan(config, Cache(workspace.cache, workspace.cache), terminal.say)
+            plan = make_plan(config, cache, terminal.say)
         folder = SweepFolder(workspace.sweeps / (config.name + f"-{digest(plan.identity)[:8]}" * name_by_content))
         with _only_driver(folder):
             return _run(plan, folder, address, store, terminal)

@@ -1,7 +1,7 @@
 """The ensemble task: it averages the best trials, blends the rankings, scores the report split and writes results/."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -104,7 +104,7 @@ def _predict(job: Job, pairs: list[Pair], file: str, suffix: str, synthetic: boo
 def _write_ranking(out: Path, dataset: Dataset, assessment: Assessment) -> dict[str, Any]:
     data, ranking, changed = dataset.measured, assessment.ranking, upper_half(assessment.ranking)
     words = sorted(ranking, key=lambda word: (-ranking[word], word))
-    columns = {"score": ranking, "changed": changed, **data.parts}
+    columns: dict[str, Mapping[str, float]] = {"score": ranking, "changed": changed, **data.parts}
     if dataset.counts:
         columns |= {f"count{n + 1}": {word: dataset.counts[word][n] for word in words} for n in (0, 1)}
     if data.gold:

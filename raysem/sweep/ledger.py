@@ -91,7 +91,7 @@ class Ledger:
             ]
             raise InputError(
                 f"The sweep {name} was started with other data or settings:\n" + "\n".join(lines) + "\n"
-                f"Undo the change to resume it, or start a new sweep with --set name={name}-2. Cached stages are reused."
+                f"Undo the change to resume it, or start a new sweep with --set name={name}-2. It will reuse the cache."
             )
 
     @property

@@ -46,7 +46,7 @@ def make_plan(config: Config, cache: Cache, say: Callable[[str], None]) -> Plan:
 
 
 def flattened(values: dict[str, Any], prefix: str = "") -> dict[str, Any]:
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in values.items():
         flat |= flattened(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: value}
     return flat
@@ -73,15 +73,15 @@ def _check_local_encoder(settings: TrainingSettings) -> None:
 
 def _preview_pairs(config: PairsConfig) -> Iterator[str]:
     yield "Pairs track"
-    roles = {"train": config.train, "augment": config.augment, "select": [config.select], "report": [config.report]}
-    for role, references in (roles | ({"test": [config.test]} if config.test else {})).items():
-        for reference in references:
-            if reference is None:
-                yield f"  {role}: {config.held_out:.0%} of the training words"
-            elif path := peek(reference, f"pairs.{role}"):
-                yield f"  {role}: {len(read_role(path, role, lambda _: None)):,} pairs from {path}"
-            else:
-                yield f"  {role}: {_origin(reference)}"
+    roles: list[tuple[str, str | None]] = [("train", reference) for reference in config.train]
+    roles += [("augment", reference) for reference in config.augment]
+    for role, reference in [*roles, ("select", config.select), ("report", config.report), ("test", config.test)]:
+        if reference and (path := peek(reference, f"pairs.{role}")):
+            yield f"  {role}: {len(read_role(path, role, lambda _: None)):,} pairs from {path}"
+        elif reference:
+            yield f"  {role}: {_origin(reference)}"
+        elif role != "test":
+            yield f"  {role}: {config.held_out:.0%} of the training words"
     experts = used_experts(config)
     if "word" in experts:
         vectors = "SGNS on the training text" if config.vectors == "sgns" else peek(config.vectors, "pairs.vectors")

@@ -53,8 +53,7 @@ def _suggest(trial: optuna.Trial, key: str, span: Range) -> Any:
         # By position, since a choice may be a list, and Optuna takes only scalars.
         return span.choices[int(trial.suggest_categorical(key, list(range(len(span.choices)))))]
     assert span.low is not None and span.high is not None
-    whole = key in PairSettings.model_fields and isinstance(getattr(PairSettings(**{key: span.low}), key), int)
-    if whole:
+    if key != "theta" and isinstance(getattr(PairSettings.model_validate({key: span.low}), key), int):
         return trial.suggest_int(key, int(span.low), int(span.high), log=span.log)
     return trial.suggest_float(key, span.low, span.high, log=span.log)
 

@@ -44,8 +44,7 @@ def find_tagger(reference: str | None) -> Path | None:
     import nltk.data
 
     given = peek(reference, "pairs.tagger") if reference else None
-    explicit = given and not (reference or "").startswith("data:")
-    for root in [given] if explicit else [data_home() / "nltk_data", *nltk.data.path]:
+    for root in [given] if given else [data_home() / "nltk_data", *nltk.data.path]:
         for folder in (Path(root) / "taggers" / TAGGER, Path(root)):
             if all(file.is_file() for file in tagger_files(folder)):
                 return folder

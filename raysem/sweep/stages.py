@@ -1,13 +1,15 @@
 """Stages: pieces of work that are named by their inputs' content and their settings, and so are done once."""
 
+import time
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic_core import to_jsonable_python
 
-from raysem.files import content_hash, digest, read_json, written_aside
+from raysem.files import ASIDE, content_hash, digest, read_json, remove, written_aside
 
 if TYPE_CHECKING:
     import torch
@@ -99,7 +101,13 @@ class Stage:
 @dataclass(frozen=True)
 class Cache:
     folder: Path
-    scratch: Path
+
+    def sweep_up(self) -> None:
+        """Delete what killed drivers left half-written. Anything newer than a day may belong to a living one."""
+        for aside in self.folder.glob(f"{ASIDE}*"):
+            with suppress(FileNotFoundError):
+                if time.time() - aside.stat().st_mtime > 86_400:
+                    remove(aside)
 
     def stage(
         self,
@@ -118,7 +126,7 @@ class Cache:
         """A folder that the driver itself fills, unless one of the same description is there."""
         key = digest(CACHE_VERSION, to_jsonable_python(described))
         if not (self.folder / key).exists():
-            with written_aside(self.folder / key, self.scratch) as folder:
+            with written_aside(self.folder / key) as folder:
                 folder.mkdir()
                 make(folder)
         return Artifact(key, self.folder / key)

@@ -27,7 +27,6 @@ class RunView:
     def __call__(self) -> list[Run]:
         facts = self.ledger.facts
         sweep, outcome = facts["sweep"], self.outcome or facts["outcome"]
-        running = outcome["state"] == "running"
         ensemble = facts.get("ensemble")
         scores = list(_score_points(ensemble)) if ensemble else []
         runs = [
@@ -47,13 +46,13 @@ class RunView:
         for study in self.ledger.studies:
             for trial in self.ledger.trials(study):
                 if "settings" in trial.facts:  # The last thing noted before a trial starts.
-                    runs.append(self._finished.get(f"{study}/{trial.number}") or self._trial(trial, running))
+                    runs.append(self._finished.get(f"{study}/{trial.number}") or self._trial(trial, outcome))
         runs += [self._finished.get(key) or self._stage(key, stage) for key, stage in self.ledger.stages.items()]
-        if ensemble and not running and self.folder.results.exists():
+        if ensemble and outcome["state"] != "running" and self.folder.results.exists():
             runs.append(self._ensemble(ensemble, scores))
         return runs
 
-    def _trial(self, trial: TrialRecord, running: bool) -> Run:
+    def _trial(self, trial: TrialRecord, outcome: dict[str, Any]) -> Run:
         facts, key = trial.facts, f"{trial.study}/{trial.number}"
         tags = {"raysem.variant": trial.subject if trial.track == "pairs" else "theta", "raysem.state": trial.state}
         tags |= {f"raysem.{name}": facts[name] for name in ("failure", "node", "device", "gold") if facts.get(name)}
@@ -62,8 +61,8 @@ class RunView:
             score = trial.score if trial.score is not None else max(row[SCORE] for row in trial.history)
             closing = {"score" if trial.track == "pairs" else "tuning_rho": score} | facts.get("report", {})
             points += [Point(name, value, 0, facts["ended"]) for name, value in closing.items()]
-        status = _STATUS.get(trial.state, "RUNNING" if running else "KILLED")
-        ended = facts["ended"] if trial.state != "unfinished" else None
+        status = _STATUS.get(trial.state, "RUNNING" if outcome["state"] == "running" else "KILLED")
+        ended = facts["ended"] if trial.state != "unfinished" else outcome.get("ended")
         run = Run(key, trial.name, "trial", status, facts["started"], ended, facts["settings"], tags, points)
         if trial.state != "unfinished":
             self._finished[key] = run

@@ -61,6 +61,7 @@ def saving(home: Home, folder: Path) -> "Saving":
 def checkpoint_on_sigterm() -> Iterator[None]:
     """Put off a SIGTERM until training has taken a checkpoint. The worker then dies, and Ray retries its work."""
     signal.signal(signal.SIGTERM, lambda *_: _terminating.set())
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, {signal.SIGTERM})  # Local workers are born with it blocked.
     try:
         yield
     except Interrupted:

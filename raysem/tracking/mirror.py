@@ -16,7 +16,6 @@ from raysem.tracking.runs import Run
 from raysem.tracking.store import Store
 
 INTERVAL = 2.0
-_BATCH = 800
 
 
 class Mirror:
@@ -81,10 +80,8 @@ class Mirror:
             self.run_ids[run.key] = created.info.run_id
         run_id = self.run_ids[run.key]
         params = [Param(key, str(value)[:6000]) for key, value in run.params.items()]
-        client.log_batch(run_id, params=params, tags=[RunTag(k, str(v)[:5000]) for k, v in run.tags.items()])
         metrics = [Metric(point.key, point.value, _milliseconds(point.time), point.step) for point in run.points]
-        for at in range(0, len(metrics), _BATCH):
-            client.log_batch(run_id, metrics=metrics[at : at + _BATCH])
+        client.log_batch(run_id, metrics, params, [RunTag(key, str(value)[:5000]) for key, value in run.tags.items()])
         self._write_artifacts(run_id, run)
         if run.status == "RUNNING":
             client.update_run(run_id, run.status)

@@ -1,0 +1,105 @@
+"""Tiny random encoders of each family, and a tiny invented language with known change."""
+
+import random
+from pathlib import Path
+
+import yaml
+
+from raysem.data.pair_files import write_pairs
+from raysem.data.records import Pair, Usage
+
+TOPICS = [
+    ["river", "boat", "water", "fish", "shore", "wave", "sail", "harbour"],
+    ["money", "loan", "price", "debt", "coin", "market", "trade", "profit"],
+    ["music", "song", "drum", "choir", "tune", "dance", "note", "stage"],
+]
+WORDS = [f"{a}{b}" for a in ("bal", "dor", "fen", "gim") for b in ("ta", "ko", "mu")]
+GOLD = {word: round(number / (len(WORDS) - 1), 2) for number, word in enumerate(WORDS)}
+FAMILIES = ("bert", "roberta", "xlm-roberta", "deberta", "deberta-v2")
+
+
+def usage(rng, word, topic):
+    before, after = (" ".join(rng.choices(TOPICS[topic], k=rng.randint(1, 6))) for _ in range(2))
+    return Usage.between(f"the {before} ", word, f" of {after} .")
+
+
+def pairs(words, per_word=8, seed=0):
+    rng = random.Random(seed)
+    return [
+        Pair(f"{word}-{n}", word, usage(rng, word, n % 3), usage(rng, word, (n + n % 2) % 3), 1 - n % 2)
+        for word in words
+        for n in range(per_word)
+    ]
+
+
+def corpus(later, per_word=40):
+    """In the later period, each word moves to the second topic by its share in GOLD."""
+    rng = random.Random(later)
+    lines = [usage(rng, w, int(later and n < GOLD[w] * per_word)).text for w in WORDS for n in range(per_word)]
+    lines += [usage(rng, "thing", n % 3).text for n in range(per_word * 15)]
+    return rng.sample(lines, len(lines))
+
+
+def write_encoder(folder, family="bert"):
+    import torch
+    import transformers
+
+    names = {"bert": "Bert", "roberta": "Roberta", "xlm-roberta": "XLMRoberta", "deberta": "Deberta"}
+    blank = getattr(transformers, f"{names.get(family, 'DebertaV2')}Tokenizer")()
+    text = [*corpus(False), "abcdefghijklmnopqrstuvwxyz ABCDEFGHIJKLMNOPQRSTUVWXYZ 0123456789 éü , ! ' - @ # ( )"]
+    tokenizer = blank.train_new_from_iterator(
+        text, 300 if family in ("roberta", "deberta") else 170, show_progress=False
+    )
+    relative = {"relative_attention": True, "pos_att_type": ["c2p", "p2c"], "position_biased_input": False}
+    config = transformers.AutoConfig.for_model(
+        family,
+        vocab_size=len(tokenizer),
+        pad_token_id=tokenizer.pad_token_id,
+        hidden_size=16,
+        num_hidden_layers=2,
+        num_attention_heads=2,
+        intermediate_size=32,
+        max_position_embeddings=300,
+        **(relative if family.startswith("deberta") else {}),
+    )
+    torch.manual_seed(0)
+    transformers.AutoModel.from_config(config).save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return folder
+
+
+def write_dataset(folder):
+    for number in (1, 2):
+        (folder / f"corpus{number}/token").mkdir(parents=True)
+        (folder / f"corpus{number}/token/text.txt").write_text("\n".join(corpus(number == 2)))
+    (folder / "truth").mkdir()
+    (folder / "targets.txt").write_text("\n".join([*WORDS, "absent"]))
+    (folder / "truth/graded.txt").write_text("".join(f"{word}\t{share}\n" for word, share in GOLD.items()))
+    return folder
+
+
+def write_project(folder: Path) -> Path:
+    """An encoder, data for both tracks, and the config that is returned."""
+    write_encoder(folder / "encoder")
+    write_pairs(folder / "train.jsonl", pairs(WORDS[:9]))
+    write_pairs(folder / "report.jsonl", pairs(WORDS[9:]))
+    write_dataset(folder / "words")
+    config = {
+        "pairs": {
+            "train": "train.jsonl",
+            "report": "report.jsonl",
+            "trials": 2,
+            "prune_after": None,
+            "settings": {"encoder": "./encoder", "experts": ["word"], "epochs": 2, "mlp_size": 8},
+        },
+        "change": {
+            "datasets": {"words": "words"},
+            "max_usages": 10,
+            "sgns": {"dimensions": 16, "window": 4, "negative": 5, "epochs": 20},
+            "classifier": {"encoder": "./encoder", "max_sentences": 200},
+            "theta": {"trials": 5},
+        },
+        "resources": {"cpus": 2},
+    }
+    (folder / "tiny.yaml").write_text(yaml.safe_dump(config))
+    return folder / "tiny.yaml"

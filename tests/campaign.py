@@ -142,7 +142,5 @@ if __name__ == "__main__":
     else:
         spans, resumed, runs = many_trials(scratch, arguments.count or 500)
         for reached, cpu, wall in spans:
-            print(
-                f"Up to trial {reached}: {cpu * 1000:.0f} ms of the driver's CPU and {wall * 1000:.0f} ms for each trial"
-            )
+            print(f"Up to trial {reached}: {cpu * 1000:.0f} ms of driver CPU and {wall * 1000:.0f} ms for each trial")
         print(f"After a kill, the first trial was finished in {resumed:.1f} s. MLflow has {runs} runs.")

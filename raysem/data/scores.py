@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from raysem.data.tables import SEPARATORS, Record, read_table, split_rows, unguard
+from raysem.data.tables import HEADER_WITHIN, SEPARATORS, Record, match_columns, read_table, split_rows, unguard
 from raysem.data.text import read_lines
 from raysem.errors import InputError
 
@@ -139,15 +139,16 @@ def _bare_records(path: Path, lines: list[str]) -> Iterator[Record]:
 
 def read_words(path: Path) -> list[str]:
     """A list of words: one on each line, or a table's first column, or its column headed word."""
-    table = read_table(path, {"key": _KEYS[2:]}, ["key"])
-    lines = [re.split(r"[\t;,|]", line)[0].strip().strip('"') for line in read_lines(path)]
-    words = [normal(unguard(word)) for word in ([row.cells["key"] for row in table] if table else lines)]
-    bare = [normal(line) for line in lines if line]
-    # "word" and "target" are also words to study. Alone on a line, one is a header only where it comes first.
-    if table and all(len(line.split()) == 1 for line in bare) and bare[0].lower() not in _KEYS:
-        several_columns = any(re.search(r"[\t;,|]\s*\w", line) for line in read_lines(path))
-        words = words if several_columns else bare
-    words = list(dict.fromkeys(filter(None, words)))
+    rows = [[normal(cell.strip().strip('"')) for cell in re.split(r"[\t;,|]", line)] for line in read_lines(path)]
+    rows, column = [cells for cells in rows if any(cells)], 0
+    for number, cells in enumerate(rows[:HEADER_WITHIN]):
+        # "word" and "target" are words to study too, so a header has no numbers, and only titles above it.
+        if (found := match_columns(cells, {"key": _KEYS[2:]})) and not re.search(r"(^| )[-\d.]+( |$)", " ".join(cells)):
+            rows, column = rows[number + 1 :], found["key"]
+            break
+        if " " not in cells[0] and not cells[0].endswith(":"):
+            break
+    words = list(dict.fromkeys(unguard(cells[column]) for cells in rows if any(cells[column : column + 1])))
     if not words:
         raise InputError(f"{path}: no words found. Write one word on each line.")
     if phrase := next((word for word in words if len(word.split()) > 1), None):

@@ -1,0 +1,127 @@
+"""Tokens, FGM and the training loop, on a tiny random model of each family."""
+
+import copy
+from itertools import count
+
+import numpy as np
+import pytest
+import tiny
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from raysem.data.records import Usage
+from raysem.encoder.fgm import backward_with_fgm
+from raysem.encoder.model import Encoder, pool
+from raysem.encoder.settings import TrainingSettings
+from raysem.encoder.source import check_fits, find_encoder
+from raysem.encoder.training import Task, Trainer, epoch_batches
+from raysem.errors import InputError
+
+CPU = torch.device("cpu")
+words = st.text("abcdefghijklmnopqrstuvwxyz", min_size=1, max_size=7)
+sides = st.lists(words, max_size=25)
+usages = st.builds(
+    lambda before, target, after, marks: Usage.between(
+        "".join(f"{word} " for word in before) + marks[0], target, marks[1] + "".join(f" {word}" for word in after)
+    ),
+    sides,
+    words,
+    sides,
+    st.sampled_from([("", ""), ("(", ")"), ("#", "!"), ("é ", ",")]),
+)
+
+
+@pytest.fixture(scope="module", params=tiny.FAMILIES)
+def model(request, tmp_path_factory):
+    return Encoder(tiny.write_encoder(tmp_path_factory.mktemp("encoder"), request.param), max_length=40).eval()
+
+
+@given(usages, usages)
+def test_each_target_survives_truncation_whole(model, first, second):
+    (row,) = model.tokenizer.pairs([(first, second)])
+    assert len(row.ids) == len(row.types) <= 40
+    for usage, (start, stop) in zip((first, second), row.targets, strict=True):
+        assert model.tokenizer.pretrained.decode(row.ids[start:stop]).replace("##", "").strip() == usage.target
+
+
+def test_short_texts_are_joined_as_the_tokenizer_itself_joins_them(model):
+    first, second = Usage("the river of money", 4, 9), Usage("music , river", 8, 13)
+    (row,) = model.tokenizer.pairs([(first, second)])
+    reference = model.tokenizer.pretrained(first.text, second.text).encodings[0]
+    assert (row.ids, row.types) == (reference.ids, reference.type_ids)
+    assert [stop - 1 for _, stop in row.targets] == [reference.char_to_token(8, 0), reference.char_to_token(12, 1)]
+
+
+def test_a_usage_vector_is_the_mean_of_its_subwords_whatever_the_batch(model):
+    usage = Usage("the zebra of money", 4, 9)
+    encoded = model.tokenizer.pretrained(usage.text, return_tensors="pt")
+    inside = sorted({encoded.char_to_token(position) for position in range(4, 9)})
+    if encoded.tokens()[inside[0]] == "▁":
+        inside = list(range(inside[0] + 1, inside[-1] + 1))
+    expected = model.transformer(encoded.input_ids).last_hidden_state[0, inside].mean(0).detach()
+    others = [pair.first for pair in tiny.pairs(["balta"])]
+    np.testing.assert_allclose(model.embed([*others, usage, *others])[len(others)], expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("frozen", [None, 1])
+def test_fgm_gives_the_gradients_of_perturbing_the_matrix(model, frozen):
+    ours, plain = copy.deepcopy(model), copy.deepcopy(model)
+    ours.freeze(frozen)
+    batch = model.tokenizer.batch(model.tokenizer.pairs([pair.usages for pair in tiny.pairs(["balta"])]), CPU)
+
+    def loss(encoder):
+        return pool(encoder(batch), batch.targets, "first_last").sin().mean()
+
+    backward_with_fgm(lambda: loss(ours), ours.word_embeddings, 0.5)
+    loss(plain).backward()
+    matrix = plain.word_embeddings.weight
+    clean = {name: weights.grad.clone() for name, weights in plain.named_parameters()}
+    matrix.data += 0.5 * matrix.grad / matrix.grad.norm()
+    loss(plain).backward()
+
+    assert torch.equal(ours.word_embeddings.weight, model.word_embeddings.weight)
+    learned = {name: weights.grad for name, weights in ours.named_parameters() if weights.requires_grad}
+    assert any("layer.0" in name for name in learned) == (frozen is None)
+    for name, gradient in learned.items():
+        torch.testing.assert_close(gradient, plain.get_parameter(name).grad, atol=1e-6, rtol=1e-3)
+    assert not all(torch.allclose(gradient, 2 * clean[name], atol=1e-6) for name, gradient in learned.items())
+
+
+def test_fgm_skips_a_zero_gradient():
+    embeddings, calls = torch.nn.Embedding(3, 2), count()
+    backward_with_fgm(lambda: embeddings(torch.tensor([[1, 2]])).sum() * 0 * next(calls), embeddings, 1.0)
+    assert next(calls) == 1 and not embeddings.weight.grad.any()
+
+
+def test_pooling():
+    states, targets = torch.arange(5.0).view(1, 5, 1), torch.tensor([[[1, 4], [4, 5]]])
+    assert pool(states, targets, "first").tolist() == [[[1], [4]]]
+    assert pool(states, targets, "mean").tolist() == [[[2], [4]]]
+    assert pool(states, targets, "first_last").tolist() == [[[1, 3], [4, 4]]]
+
+
+@given(st.lists(st.integers(1, 50), min_size=1, max_size=300), st.integers(1, 9), st.booleans())
+def test_an_epoch_holds_each_example_once(lengths, size, grouped):
+    batches = epoch_batches(lengths, TrainingSettings(batch_size=size, group_by_length=grouped), 0, 0)
+    assert sorted(index for batch in batches for index in batch) == list(range(len(lengths)))
+    assert len(batches) == -(-len(lengths) // size)
+
+
+def test_two_learning_rates_warm_up_and_decay(encoder):
+    body, head = Encoder(encoder, max_length=40), torch.nn.Linear(1, 1)
+    task = Task(torch.nn.ModuleList([body, head]), body, [1] * 20, lambda _: head.bias.sum(), lambda _: {}, lr_new=0.1)
+    trainer = Trainer(task, TrainingSettings(batch_size=1, epochs=1, lr_encoder=0.001), seed=0)
+
+    def rate(weights):
+        return next(group["lr"] for group in trainer.optimizer.param_groups if weights in set(group["params"]))
+
+    rates = np.array([(rate(body.word_embeddings.weight), rate(head.bias)) for _ in trainer.run()])
+    np.testing.assert_allclose(rates, np.outer([0.5, 1, *np.linspace(1, 0, 19)], [0.001, 0.1]), atol=1e-12)
+
+
+def test_impossible_encoders_are_refused(encoder, tmp_path):
+    with pytest.raises(InputError, match="no encoder here"):
+        find_encoder(str(tmp_path))
+    with pytest.raises(InputError, match=r"max_length is 400, .* allows 300"):
+        check_fits(encoder, TrainingSettings(max_length=400))

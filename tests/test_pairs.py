@@ -1,0 +1,130 @@
+import numpy as np
+import pytest
+import tiny
+import torch
+
+from raysem.data.records import Usage
+from raysem.data.vectors import VectorTable
+from raysem.encoder.training import CHECKPOINT, Saving
+from raysem.errors import InputError, Interrupted
+from raysem.files import Shelf, write_json
+from raysem.pairs.ensemble import Ensemble
+from raysem.pairs.experts import BiLstmExpert, JointGate, SeparateGate, Vocabulary
+from raysem.pairs.lexicon import Lexicon, split_usage, tagger_files
+from raysem.pairs.model import match
+from raysem.pairs.settings import PairSettings
+from raysem.pairs.splits import make_splits
+from raysem.pairs.trial import PairTrial
+
+VOCABULARY = ["the", "of", *(word for topic in tiny.TOPICS for word in topic), "unseen"]
+
+
+@pytest.fixture(scope="module")
+def lexicon(tmp_path_factory):
+    """Random vectors, and NLTK's tagger trained on one sentence."""
+    from nltk.tag import PerceptronTagger
+
+    folder, tagger = tmp_path_factory.mktemp("lexicon"), PerceptronTagger(load=False)
+    vectors = np.random.default_rng(0).normal(size=(len(VOCABULARY), 6)).astype(np.float32)
+    VectorTable.write(folder / "vectors", zip(VOCABULARY, vectors, strict=True))
+    tagger.train([[("the", "DT"), ("river", "NN"), ("of", "IN"), ("money", "NN"), (".", ".")]])
+    (folder / "tagger").mkdir()
+    for file, part in zip(tagger_files(folder / "tagger"), tagger.encode_json_obj(), strict=True):
+        write_json(file, part)
+    return Lexicon(folder)
+
+
+@pytest.fixture
+def trial(encoder, lexicon):
+    splits, _ = make_splits(tiny.pairs(tiny.WORDS[:8]), [], None, None, held_out=0.2, seed=0)
+    return lambda **settings: PairTrial(
+        PairSettings(**{"epochs": 2, "mlp_size": 8, "lr_encoder": 1e-3} | settings),
+        splits,
+        encoder=encoder,
+        lexicon=lexicon,
+    )
+
+
+def test_an_expert_equals_a_whole_bilstm_read_at_the_target(lexicon):
+    expert = BiLstmExpert("word", Vocabulary(["river"], 6), size=4, width=8)
+    reference = torch.nn.LSTM(6, 4, bidirectional=True)
+    backward = {f"{name}_reverse": weights for name, weights in expert.leftward.state_dict().items()}
+    reference.load_state_dict(expert.rightward.state_dict() | backward)
+    texts = [split_usage(pair.first) for pair in tiny.pairs(["river"])] + [split_usage(Usage("Unseen", 0, 6))]
+    expected = [reference(torch.tensor(np.stack([lexicon.vectors[w] for w in t.words])))[0][t.target] for t in texts]
+    torch.testing.assert_close(expert([expert.read(text, lexicon) for text in texts]), torch.stack(expected))
+
+
+def test_the_gates_follow_the_papers_equations():
+    encodings = torch.randn(3, 5)
+    separate, joint = SeparateGate(width=5), JointGate(width=5, experts=3)
+    expected = [torch.sigmoid(separate.theta(torch.cat([separate.task, encoding]))) for encoding in encodings]
+    torch.testing.assert_close(separate(encodings), torch.cat(expected))
+    torch.testing.assert_close(joint(encodings), torch.softmax(joint.theta(torch.cat(list(encodings))), 0))
+
+
+def test_the_matching_layer_and_its_ablations(trial):
+    first, second, cls = torch.tensor([[5.0], [3.0], [7.0]])
+    assert match(first, second, cls, PairSettings().matching).tolist() == [5, 3, 2, 15, 7]
+    assert match(first, second, cls, ["targets", "cls"]).tolist() == [5, 3, 7]
+    assert trial().model.mlp[0].in_features == 9 * 16
+    assert trial(architecture="j_gate", experts=["pos"], pooling="mean").model.gate.theta.weight.shape == (2, 2 * 16)
+
+
+@pytest.mark.parametrize("architecture", ["base", "s_gate", "j_gate"])
+def test_a_trial_killed_in_mid_epoch_ends_with_identical_weights(trial, architecture, tmp_path):
+    whole = trial(architecture=architecture)
+    *_, expected = whole.train(Saving(Shelf(tmp_path / "whole")))
+    shelf = Shelf(tmp_path / "broken")
+    for progress in trial(architecture=architecture).train(Saving(shelf)):
+        if progress.step == 3:  # One step past the checkpoint, which is then all that is left.
+            break
+    with pytest.raises(Interrupted):
+        list(trial(architecture=architecture).train(Saving(shelf, should_stop=lambda: True)))
+    resumed = trial(architecture=architecture)
+    steps = list(resumed.train(Saving(shelf)))
+    assert (progress.saved_step, steps[0].step, steps[-1].step) == (2, 3, 8)
+    for name, weights in whole.model.state_dict().items():
+        assert torch.equal(weights, resumed.model.state_dict()[name]), name
+    assert [row | {"time": 0} for row in steps[-1].history] == [row | {"time": 0} for row in expected.history]
+    assert len(list(shelf.folder.glob("weights-*"))) == 1
+
+
+def test_a_checkpoint_from_a_later_release_is_refused(trial, tmp_path):
+    torch.save({"format": 2}, tmp_path / CHECKPOINT)
+    with pytest.raises(InputError, match="format version 2"):
+        next(trial().train(Saving(Shelf(tmp_path))))
+
+
+def test_training_fits_its_pairs(trial, tmp_path):
+    *_, last = trial(architecture="s_gate", epochs=40, lr_experts=0.02, fgm_epsilon=0).train(Saving(Shelf(tmp_path)))
+    assert last.history[-1]["loss"] < 0.2 < 0.6 < last.history[0]["loss"]
+
+
+def test_a_saved_ensemble_predicts_as_its_members_did_and_knows_new_words(trial, lexicon, tmp_path):
+    models = {name: trial(architecture=name).model for name in ("base", "j_gate")}
+    Ensemble.save(tmp_path / "model", models.items(), lexicon)
+    pairs = tiny.pairs(["unseen"])
+    expected = [model.probabilities(model.prepare(pairs, lexicon)) for model in models.values()]
+    saved = Ensemble(tmp_path / "model", device="cpu")
+    np.testing.assert_allclose(saved.probabilities(pairs), np.mean(expected, axis=0), atol=1e-6)
+    assert saved.lexicon.vectors["Unseen"].any()
+
+
+def test_an_excerpt_answers_as_the_whole_lexicon(lexicon, tmp_path):
+    usage = Usage("The river of zebras", 4, 9)
+    lexicon.write_excerpt(tmp_path, [usage])
+    excerpt, words = Lexicon(tmp_path), split_usage(usage).words
+    assert excerpt.tags(words) == lexicon.tags(words) and "money" not in excerpt.vectors
+    assert all(np.array_equal(excerpt.vectors[word], lexicon.vectors[word]) for word in words)
+
+
+def test_splits_share_no_word_and_augmentation_only_trains():
+    augment = tiny.pairs([*tiny.WORDS, "extra"], seed=1)
+    splits, notes = make_splits(tiny.pairs(tiny.WORDS), augment, None, None, held_out=0.25, seed=0)
+    train, select, report = (
+        {p.word for p in part} for part in (splits.training(PairSettings()), splits.select, splits.report)
+    )
+    assert (len(train), len(select), len(report), len(train | select | report)) == (7, 3, 3, 13)
+    assert "extra" not in {pair.word for pair in splits.training(PairSettings(augment=False))}
+    assert any(note.startswith("48 pairs of pairs.augment are left out") for note in notes)

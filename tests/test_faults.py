@@ -86,7 +86,7 @@ def test_a_dead_server_holds_nothing_up_and_catches_up_later(project, tmp_path):
     options = (*PAIRS_ONLY, "--tracking-uri", f"http://someone:{secret}@127.0.0.1:{port}")
     with Sweep(project, tmp_path / "w", *options) as sweep:
         with mlflow_server(tmp_path, port):
-            sweep.start().wait_for(lambda: sweep.workers("ray::_Trial"), pause=0.2)
+            sweep.start().wait_for(lambda: sweep.workers("ray::ResourceTrainable"), pause=0.2)
             (raylet,) = (worker for worker in sweep.workers("") if worker.name() == "raylet")
             (session,) = (Path(a.partition("=")[2]) for a in raylet.cmdline() if a.startswith("--session_dir="))
         output = sweep.finish()

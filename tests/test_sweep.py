@@ -20,7 +20,7 @@ from raysem.files import read_json
 def done(project, tmp_path_factory):
     """The finished sweep, with the listeners and the processes that were seen while it ran."""
     with Sweep(project, tmp_path_factory.mktemp("sweep") / "work space 100%") as sweep:
-        sweep.start().wait_for(lambda: sweep.workers("ray::_Trial"), pause=0.2)
+        sweep.start().wait_for(lambda: sweep.workers("ray::ResourceTrainable"), pause=0.2)
         sweep.sockets, sweep.commands = [], []
         for process in psutil.Process(sweep.process.pid).children(recursive=True):
             with suppress(psutil.Error):

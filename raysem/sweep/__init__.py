@@ -3,6 +3,5 @@
 import os
 
 # Ray reads these when it is imported.
-os.environ.setdefault("RAY_BACKEND_LOG_LEVEL", "warning")
 os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
 os.environ.setdefault("RAY_ENABLE_UV_RUN_RUNTIME_ENV", "0")

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import psutil
 import tiny
-from sweeps import Sweep
+from sweeps import Sweep, free_port, mlflow_server
 
 from raysem.files import content_hash
 
@@ -39,7 +39,11 @@ def strike(sweep, moment, blow, rng):
 
     def victims():
         with suppress(psutil.Error):
-            return sweep.workers("ray::ResourceTrainable") + sweep.workers("ray::_StageActor") + sweep.workers("ray::_execute")
+            return (
+                sweep.workers("ray::ResourceTrainable")
+                + sweep.workers("ray::_StageActor")
+                + sweep.workers("ray::_execute")
+            )
 
     due = time.monotonic() + (rng.uniform(0.3, 7) if moment == "start-up" else rng.uniform(7, 25))
     has_come = {"checkpoint write": lambda: writing("checkpoint.pt"), "ensemble": lambda: writing("results-*")}.get(
@@ -129,16 +133,40 @@ def many_trials(folder, trials):
     )
 
 
+def outage(folder, seconds, backend):
+    """Stop an MLflow server in mid-sweep, and compare it with the ledger at the end."""
+    port = free_port()
+    uri = f"http://127.0.0.1:{port}"
+    with Sweep(tiny.write_project(folder), folder / "outage", *LONG, "--tracking-uri", uri) as sweep:
+        with mlflow_server(folder, port, backend):
+            sweep.start("--trials", str(seconds // 5)).wait_for(lambda: "j_gate-1  running" in sweep.output)
+        before = len(sweep.finished())
+        time.sleep(seconds)
+        print(f"{len(sweep.finished()) - before} trials and stages finished while the server was down.")
+        with mlflow_server(folder, port, backend):
+            assert sweep.process.poll() is None, "the sweep ended before the server was back"
+            output = sweep.finish()
+            assert "MLflow is behind" in output and "not up to date" not in output
+            print(f"The server holds the ledger's {sweep.check_mirror(uri)} runs, and each of its points once.")
+            client, runs = sweep.runs(uri)
+            (ensemble,) = (run for run in runs if run.info.run_name == "ensemble")
+            copy = client.download_artifacts(ensemble.info.run_id, "model/data", str(folder))
+            assert content_hash(Path(copy)) == content_hash(sweep.folder.results / "model")
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="scripts/faults", description=__doc__)
-    parser.add_argument("campaign", choices=["kills", "trials"])
-    parser.add_argument("--count", type=int, help="the least number of kills (50), or the number of trials (500)")
+    parser.add_argument("campaign", choices=["kills", "trials", "outage"])
+    parser.add_argument("--count", type=int, help="kills (50 at least), trials (500), or seconds of outage (60)")
+    parser.add_argument("--backend", help="the MLflow server's database, such as postgresql://... (default: SQLite)")
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
     scratch = Path(tempfile.mkdtemp(prefix="raysem-faults-"))
     print(f"Working in {scratch}", flush=True)
     if arguments.campaign == "kills":
         kills(scratch, arguments.count or 50, arguments.seed)
+    elif arguments.campaign == "outage":
+        outage(scratch, arguments.count or 60, arguments.backend)
     else:
         spans, resumed, runs = many_trials(scratch, arguments.count or 500)
         for reached, cpu, wall in spans:

@@ -6,7 +6,8 @@ import subprocess
 import sys
 import time
 from collections import Counter
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from urllib.request import urlopen
 
 import psutil
 
@@ -43,6 +44,24 @@ def kill_tree(process):
             with suppress(psutil.NoSuchProcess):
                 member.kill()
     process.wait()
+
+
+@contextmanager
+def mlflow_server(folder, port, backend=None):
+    command = [sys.executable, "-m", "mlflow", "server", "--backend-store-uri", backend or sqlite_uri(folder / "db")]
+    command += ["--artifacts-destination", folder / "served", "--port", str(port), "--workers", "1"]
+    variables = environment(folder / "home", MLFLOW_SERVER_ENABLE_JOB_EXECUTION="false")
+    server = subprocess.Popen(command, env=variables, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+
+    def answers():
+        with suppress(OSError), urlopen(f"http://127.0.0.1:{port}/health", timeout=5):
+            return True
+
+    try:
+        wait_for(answers, unless=lambda: server.poll() is not None, pause=0.2)
+        yield
+    finally:
+        kill_tree(server)
 
 
 class Sweep:

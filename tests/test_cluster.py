@@ -5,13 +5,11 @@ import sys
 from contextlib import ExitStack
 from pathlib import Path
 
-import campaign
 import pytest
 from sweeps import Sweep, environment, kill_tree
 
 import raysem
 
-# Ray's fake GPUs must stay fake on a machine that has real ones.
 VARIABLES = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": "for-this-test"}
 VARIABLES |= {"RAY_health_check_period_ms": "1000", "RAY_health_check_initial_delay_ms": "0"}
 
@@ -44,27 +42,24 @@ def test_a_sweep_spreads_over_nodes_and_survives_losing_one(project, tmp_path, c
     import torch
 
     address, nodes = cluster
-    options = (*campaign.LONG, "--trials", "1", "--set", "change.sgns={seeds: 3, epochs: 100}")
-    with Sweep(project, tmp_path / "w", *options, RAY_ADDRESS=address, **VARIABLES) as sweep:
-        refusal = sweep.run("--set", "resources.cpus_per_trial=3", status=2)
+    with Sweep(project, tmp_path / "w", name="change", RAY_ADDRESS=address, **VARIABLES) as sweep:
+        options = ("--set", "name=change", "--set", "pairs=null", "--set", "change.theta.trials=0")
+        refusal = sweep.run(*options, "--set", "resources.cpus_per_trial=3", status=2)
         assert "A trial needs 3 CPUs and 1 GPUs on one node" in refusal
+        sweep.run(*options)
+        where = {stage["name"]: set(stage["node"].split()) for stage in sweep.ledger.stages.values()}
+        assert len(where["words/mpe"]) == len(where["words/sgns-1-seed-0"] | where["words/sgns-2-seed-0"]) == 2
 
-        def both_train():
-            running = {t.name: t for t in sweep.trials.values() if t.state == "unfinished" and t.history}
-            return running if len(running) == 2 else None
-
-        running = sweep.start().wait_for(both_train, pause=0.1)
-        saved = {file.parts[-3]: torch.load(file)["history"] for file in sweep.checkpoints()}
+    options = ("--set", "change=null", "--set", "pairs.variants={base: {}, j_gate: {}}", "--trials", "1")
+    options += ("--set", "pairs.settings={epochs: 60, evaluations_per_epoch: 1}", "--address", address)
+    with Sweep(project, tmp_path / "w", *options, **VARIABLES) as sweep:
+        sweep.start().wait_for(lambda: len(sweep.checkpoints()) == 2)  # Only a trial that is running has one.
+        saved = {f"{file.parts[-3]}-0": torch.load(file)["history"] for file in sweep.checkpoints()}
         lost, survivor = nodes
         kill_tree(nodes[lost])
         assert "died (1). The trial resumes from its checkpoint" in sweep.finish()
-
-        for trial in running.values():  # The times in the history show that no evaluation was made again.
-            assert sweep.trials[trial.name].history[: len(saved[trial.subject])] == saved[trial.subject]
-        pairs = [trial for trial in sweep.trials.values() if trial.track == "pairs"]
-        assert all(trial.state == "complete" and trial.facts["node"][-8:] in nodes for trial in pairs)
-        assert survivor in {trial.facts["node"][-8:] for trial in pairs}
-        stages = sweep.ledger.stages.values()
-        assert len({stage["node"] for stage in stages if "sgns" in stage["name"]}) > 1
+        for name, trial in sweep.trials.items():
+            assert (trial.state, trial.facts["node"][-8:], len(trial.history)) == ("complete", survivor, 60)
+            assert trial.history[: len(saved[name])] == saved[name]  # With their times: none was made again.
         sweep.check_mirror()
         assert (sweep.folder.results / "model/members/j_gate/head.safetensors").exists()

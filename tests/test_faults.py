@@ -3,14 +3,10 @@
 import base64
 import random
 import signal
-import subprocess
-import sys
-from contextlib import contextmanager, suppress
 from pathlib import Path
-from urllib.request import urlopen
 
 import campaign
-from sweeps import Sweep, environment, free_port, kill_tree, wait_for
+from sweeps import Sweep, free_port, mlflow_server
 
 PAIRS_ONLY = ("--set", "change=null", "--set", "pairs.variants={base: {}}")
 
@@ -60,24 +56,6 @@ def test_a_full_disk_stops_the_sweep_and_it_resumes(project, tmp_path, unshare):
     assert "The disk is full" in output and "first status 1" in output and "Traceback" not in output
     after = Sweep(project, tmp_path / "w-after")
     assert [trial.state for trial in after.trials.values()] == ["complete"] and after.check_mirror() == 3
-
-
-@contextmanager
-def mlflow_server(folder, port):
-    command = [sys.executable, "-m", "mlflow", "server", "--backend-store-uri", f"sqlite:///{folder}/server.db"]
-    command += ["--artifacts-destination", folder / "served", "--port", str(port), "--workers", "1"]
-    variables = environment(folder / "home", MLFLOW_SERVER_ENABLE_JOB_EXECUTION="false")
-    server = subprocess.Popen(command, env=variables, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-
-    def answers():
-        with suppress(OSError), urlopen(f"http://127.0.0.1:{port}/health", timeout=5):
-            return True
-
-    try:
-        wait_for(answers, unless=lambda: server.poll() is not None, pause=0.2)
-        yield
-    finally:
-        kill_tree(server)
 
 
 def test_a_dead_server_holds_nothing_up_and_catches_up_later(project, tmp_path):

@@ -177,6 +177,7 @@ def evaluate(prediction: Path, gold: Path, as_json: AsJson = False) -> None:
         "missing": (result.missing, f"have gold but no prediction, and {fate}"),
         "unknown": (result.unknown, "have no gold, and are ignored"),
         "repeated": (result.repeated, "are repeated with the same value, and count once"),
+        "blank": (result.blank, "of the gold have no value, and are ignored"),
     }
     for ids, what in problems.values():
         if ids:
@@ -249,7 +250,10 @@ def get_data(name: Annotated[str, typer.Argument(help="A name from `raysem data 
     """Download a data set from its publisher, and unpack it."""
     from raysem.data.downloads import data_home, fetch, source_named
 
-    print(f"{name} is in {fetch(source_named(name), data_home() / name)}")
+    source, folder = source_named(name), data_home() / name
+    if folder.exists():
+        print(source.terms)
+    print(f"{name} is in {fetch(source, folder)}")
 
 
 def _warn(message: str) -> None:

@@ -23,6 +23,9 @@ class Interrupted(RaysemError):
 
     exit_status = 130
 
+    def __init__(self, message: str = "Interrupted. Run the same command again to go on.") -> None:
+        super().__init__(message)
+
 
 def suggest(name: str, valid: Iterable[str]) -> str:
     """A sentence that offers the nearest valid name, or all of them where none is near."""

@@ -21,8 +21,8 @@ def files(tmp_path):
 
 
 def test_missing_repeated_and_unknown_ids_are_handled_and_reported(command, files):
-    printed = command("evaluate", *files("a\t1\na\t1\nb\t0\nc\t0\nz\t1\n", "a\t1\nb\t0\nc\t1\nd\t0\n"), "--json")
-    expected = {"accuracy": 0.5, "macro_f1": 0.5, "count": 4, "missing": 1, "unknown": 1, "repeated": 1}
+    printed = command("evaluate", *files("a\t1\na\t1\nb\t0\nc\t0\nz\t1\n", "a\t1\nb\t0\nc\t1\nd\t0\ne\tNA\n"), "--json")
+    expected = {"accuracy": 0.5, "macro_f1": 0.5, "count": 4, "missing": 1, "unknown": 1, "repeated": 1, "blank": 1}
     assert json.loads(printed.out) == expected
     assert all(text in printed.err for text in ("count as wrong: d", "ignored: z", "count once: a"))
 

@@ -125,3 +125,28 @@ def test_impossible_encoders_are_refused(encoder, tmp_path):
         find_encoder(str(tmp_path))
     with pytest.raises(InputError, match=r"max_length is 400, .* allows 300"):
         check_fits(encoder, TrainingSettings(max_length=400))
+
+
+def test_deberta_v3_loads_as_it_is_published(tmp_path):
+    """The hub has it as pytorch_model.bin, with a SentencePiece model and no tokenizer.json."""
+    import sentencepiece
+    from safetensors.torch import load_file
+
+    tiny.write_encoder(tmp_path, "deberta-v2")
+    torch.save(load_file(tmp_path / "model.safetensors"), tmp_path / "pytorch_model.bin")
+    for name in ("model.safetensors", "tokenizer.json"):
+        (tmp_path / name).unlink()
+    (tmp_path / "tokenizer_config.json").write_text('{"do_lower_case": false, "vocab_type": "spm"}')
+    special = {"pad": "[PAD]", "bos": "[CLS]", "eos": "[SEP]", "unk": "[UNK]"}
+    options = {f"{name}_id": n for n, name in enumerate(special)} | {f"{k}_piece": v for k, v in special.items()}
+    sentencepiece.SentencePieceTrainer.train(
+        sentence_iterator=iter(tiny.corpus(False)),
+        model_prefix=tmp_path / "spm",
+        vocab_size=50,
+        minloglevel=2,
+        **options,
+    )
+    model, usage = Encoder(find_encoder(str(tmp_path)), max_length=40), Usage("the river of money", 4, 9)
+    (row,) = model.tokenizer.usages([usage])
+    assert model.tokenizer.pretrained.decode(row.ids[slice(*row.targets[0])]).strip() == "river"
+    assert model.embed([usage]).shape == (1, 16)

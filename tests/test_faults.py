@@ -36,10 +36,10 @@ def test_an_interrupt_takes_a_checkpoint_inside_the_epoch(project, tmp_path):
 def test_failures_stay_with_their_trials_and_a_lost_variant_ends_the_sweep(project, tmp_path):
     variants = "pairs.variants={base: {}, huge: {mlp_size: 100000000000}, wild: {fgm_epsilon: 1.0e+38}}"
     with Sweep(project, tmp_path / "w", "--set", "change=null", "--set", variants) as sweep:
-        output = sweep.run("--trials", "8", "--set", "pairs.prune_after=1", status=1)
+        output = sweep.run("--trials", "8", "--set", "pairs.prune_after=1", "--set", "resources.cpus=1", status=1)
         assert "All 8 trials of huge failed" in output and not sweep.folder.results.exists()
         assert "Out of memory" in output and "NaN" in output
-        assert {t.state for t in sweep.trials.values() if t.subject == "base"} <= {"complete", "pruned"}
+        assert {t.state for t in sweep.trials.values() if t.subject == "base"} == {"complete", "pruned"}
         runs = {run.info.run_name: run for run in sweep.runs()[1]}
         assert {runs[name].info.status for name in ("tiny", "huge-0", "wild-0")} == {"FAILED"}
         assert "NaN" in runs["wild-0"].data.tags["raysem.failure"]

@@ -26,7 +26,10 @@ def shared_vocabulary(data: ChangeData, min_count: int) -> list[str]:
 
 
 def write_periods(folder: Path, data: ChangeData, *, max_usages: int | None, seed: int) -> None:
-    """Write `words<n>.txt` for SGNS, `text<n>.txt` for the encoder, each target's usages, and the counts."""
+    """Write `words<n>.txt` for SGNS, `text<n>.txt` for the encoder, each target's usages, and the counts.
+
+    With `max_usages` 0, usages are only counted.
+    """
     (folder / "usages").mkdir(parents=True)
     usages: dict[str, Usages] = {target: ([], []) for target in data.targets}
     counts = {target: [0, 0] for target in data.targets}
@@ -38,13 +41,13 @@ def write_periods(folder: Path, data: ChangeData, *, max_usages: int | None, see
             for target, usage in found:
                 counts[target][period] += 1
                 kept = usages[target][period]
-                if not max_usages or len(kept) < max_usages:
+                if max_usages is None or len(kept) < max_usages:
                     kept.append(usage)
-                elif (slot := rngs[target].randrange(counts[target][period])) < max_usages:  # Reservoir sampling.
+                elif kept and (slot := rngs[target].randrange(counts[target][period])) < max_usages:  # A reservoir.
                     kept[slot] = usage
         if not sentences[period]:
             raise InputError(f"{some(data.files[period])}: period {period + 1} has no text. Check the files.")
-    for number, target in enumerate(data.targets):
+    for number, target in enumerate(data.targets if max_usages != 0 else ()):
         write_json(folder / "usages" / f"{number}.json", usages[target])
     write_json(folder / "counts.json", {"sentences": sentences, "targets": counts})
 

@@ -23,6 +23,10 @@ class Source(NamedTuple):
     citation: str
     downloads: list[Download]
 
+    @property
+    def terms(self) -> str:
+        return f"{self.about}\n  Licence: {self.licence}\n  Please cite: {self.citation}"
+
 
 _TOP_FOLDER = r"(?!__MACOSX)[^/]+/(.+)"
 _IMS = "https://www2.ims.uni-stuttgart.de/data/sem-eval-ulscd"

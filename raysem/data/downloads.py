@@ -29,7 +29,7 @@ def source_named(name: str) -> Source:
 def fetch(source: Source, folder: Path, say: Callable[[str], object] = print) -> Path:
     """Make `folder` from the source's downloads, which are kept beside it, unless it exists already."""
     if not folder.exists():
-        say(f"Getting {source.about}.\n  Licence: {source.licence}\n  Please cite: {source.citation}")
+        say(f"Getting {source.terms}")
         files = [_download(download, folder.parent / "downloads") for download in source.downloads]
         with written_aside(folder) as aside:
             for download, file in zip(source.downloads, files, strict=True):

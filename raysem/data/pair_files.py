@@ -147,7 +147,8 @@ def _pair(place: str, fields: dict[str, Any]) -> Pair:
 
 def _usage(place: str, word: str, fields: dict[str, Any], n: str) -> tuple[Usage, str | None]:
     """The usage, and what was wrong with its span. A wrong span moves to the word, where the text holds it."""
-    text = str(fields[f"text{n}"])
+    # A tweet that was cut inside an emoji leaves half a character in its JSON, which no tokenizer takes.
+    text = re.sub("[\ud800-\udfff]", "\N{REPLACEMENT CHARACTER}", str(fields[f"text{n}"]))
     start, end = (parse_value(fields.get(f"{name}{n}"), place) for name in ("start", "end"))
     if start is None or end is None:
         if found := find_word(word, text, int(start or 0)):

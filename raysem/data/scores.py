@@ -133,7 +133,7 @@ def _bare_records(path: Path, lines: list[str]) -> Iterator[Record]:
                 f"{path}, line {line}: expected a word or id and one value, found {len(cells)} cells. "
                 "Remove the line, or add a header that names the columns word and score (or id and label)."
             )
-        elif index or re.search(r"\d", cells[1]) or cells[1].strip().lower() in _NO_VALUE | _TRUTH.keys():
+        elif index or re.search(r"(?i)\d|#|^.?inf", cells[1]) or cells[1].strip().lower() in _NO_VALUE | _TRUTH.keys():
             yield Record(line, {"key": cells[0], "graded": cells[1]})  # What is left is a header in other words.
 
 

@@ -15,13 +15,14 @@ from raysem.stats.metrics import accuracy, confusion, macro_f1, spearman
 
 @dataclass(frozen=True)
 class Evaluation:
-    """`missing` ids have gold but no prediction, `unknown` ones the reverse, and `repeated` ones stand twice."""
+    """`missing` ids have gold but no prediction, and `unknown` ones the reverse. `blank` ones stand with no gold."""
 
     scores: dict[str, float]
     count: int
     missing: list[str]
     unknown: list[str]
     repeated: list[str]
+    blank: list[str]
 
 
 def evaluate(prediction: Path, gold: Path) -> Evaluation:
@@ -54,6 +55,7 @@ def evaluate(prediction: Path, gold: Path) -> Evaluation:
         missing=[key for key in wanted if key not in given],
         unknown=[key for key in given if key not in wanted],
         repeated=sorted({*predicted.repeated, *truth.repeated}),
+        blank=truth.blank,
     )
 
 

@@ -11,7 +11,7 @@ from typing import Any
 from unittest.mock import patch
 
 import raysem
-from raysem.errors import InputError
+from raysem.errors import InputError, Interrupted
 from raysem.sweep.config import Resources
 
 # Ray would bind a reused worker to the first GPU that it was given. `worker.device` picks the GPU instead.
@@ -38,16 +38,19 @@ def connected(address: str | None, resources: Resources) -> Iterator[None]:
 
     options: dict[str, Any] = {"log_to_driver": False, "logging_level": logging.CRITICAL}
     os.environ.pop("MLFLOW_TRACKING_URI", None)  # Workers have no use for it, and it may hold credentials.
-    # Ray records the driver's command line, which may hold them too.
-    with patch("ray._private.utils.get_entrypoint_name", lambda: "raysem"):
-        if address:
-            _join(address, options)
-        else:
-            _start(resources, options)
     try:
-        yield
-    finally:
-        ray.shutdown()
+        try:
+            # Ray records the driver's command line, which may hold them too.
+            with patch("ray._private.utils.get_entrypoint_name", lambda: "raysem"):
+                if address:
+                    _join(address, options)
+                else:
+                    _start(resources, options)
+            yield
+        finally:
+            ray.shutdown()
+    except SystemExit:  # Ray's own answer to a SIGTERM while it starts or ends.
+        raise Interrupted from None
 
 
 def _start(resources: Resources, options: dict[str, Any]) -> None:

@@ -154,7 +154,7 @@ class Control:
             # `timeout` sends its signal twice: to the process, and to its group.
             if isinstance(self.reason, Interrupted) and time.monotonic() - self._stopped_at > 1:
                 os._exit(Interrupted.exit_status)
-            self.stop(Interrupted("Interrupted. Run the same command again to go on."))
+            self.stop(Interrupted())
 
         numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
         before = {number: signal.signal(number, handle) for number in numbers}

@@ -22,7 +22,8 @@ from raysem.sweep.tuner import run_searches
 def execute(plan: Plan, control: Control, address: str | None) -> Stage:
     """Run the stages in the background and the searches here, then the ensemble task, which is returned."""
     config = plan.config
-    with connected(address, config.resources), control.handling_signals():
+    # Ray sets a handler of its own on connecting, hence the second one.
+    with control.handling_signals(), connected(address, config.resources), control.handling_signals():
         share = share_out(config.resources, len(plan.pairs.config.variants) if plan.pairs else 1)
         control.slots = share.slots
         with (

@@ -82,7 +82,7 @@ def plan_dataset(name: str, config: ChangeConfig, sources: Sources, seed: int) -
         files = _prepare(data, dataset, config, sources.cache, seed)
         counts = read_json(files["counts.json"].path)
         plan.counts = counts["targets"]
-        plan.identity["corpus data"] = digest([artifact.key for artifact in files.values()])
+        plan.identity["corpus data"] = digest([file.key for name, file in files.items() if "/" not in name])
         scored = _frequent(plan, config.min_count)
         if config.method != "time-classifier":
             _add_sgns(plan, files, scored, counts["sentences"], config, sources.cache, seed)
@@ -98,15 +98,17 @@ def _prepare(
 ) -> dict[str, Artifact]:
     """The files of `write_periods`, each keyed by its own content, so that a stage depends only on those it reads."""
 
+    max_usages = 0 if config.method == "sgns" else config.max_usages
+
     def make(folder: Path) -> None:
         targets = data.targets or shared_vocabulary(data, config.vocabulary_count)
-        write_periods(folder, replace(data, targets=targets), max_usages=config.max_usages, seed=seed)
+        write_periods(folder, replace(data, targets=targets), max_usages=max_usages, seed=seed)
         hashes = {file.relative_to(folder).as_posix(): content_hash(file) for file in files_under(folder)}
         write_json(folder / "hashes.json", hashes)
 
     corpora = [content_hash(*files) for files in data.files]
     reading = (data.targets or config.vocabulary_count, data.form, dataset.groupings)
-    folder = cache.made_here(("periods", corpora, reading, config.max_usages, seed), make).path
+    folder = cache.made_here(("periods", corpora, reading, max_usages, seed), make).path
     return {name: Artifact(key, folder / name) for name, key in read_json(folder / "hashes.json").items()}
 
 
@@ -129,6 +131,8 @@ def _check_gold(plan: DatasetPlan, scored: list[str]) -> None:
         raise InputError(f"{known.name}: the tuning words {some(strays)} have no gold. Remove them from tune_words.")
     if known.gold and len(words & known.report_gold.keys()) < 2:
         raise InputError(f"{known.name}: the gold ({some(known.gold)}) covers under 2 scored words. Check both lists.")
+    if known.gold and (ungraded := [word for word in scored if word not in known.gold]):
+        plan.notes.append(f"{len(ungraded)} ranked words have no gold, and do not count in ρ: {some(ungraded)}.")
     if unscored := [word for word in known.gold if word not in words and word not in plan.counts]:
         plan.notes.append(f"{len(unscored)} words have gold but are not ranked: {some(unscored)}.")
 

@@ -39,7 +39,7 @@ def _execute(order: _Order, *_finished_first: None) -> None:
     if shelf.has(stage.output.path.name):
         return
     if home.stop_requested():
-        raise Interrupted(stage.name)
+        raise Interrupted
     started, reported_at, used = time.time(), 0.0, []
 
     def report_progress(step: int, steps: int) -> None:

@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from sweeps import environment
+from sweeps import environment, free_port
 
 from raysem.errors import InputError
 from raysem.sweep.config import Config
@@ -46,6 +46,11 @@ def test_every_preset_has_a_plan_before_anything_is_downloaded(name, command, tm
 def test_a_bad_config_is_refused_before_ray_starts(project, command, tmp_path, option, message):
     assert message in command("sweep", project, "--set", option, "--workspace", tmp_path, status=2).err
     assert not list(tmp_path.iterdir())
+
+
+def test_a_dead_cluster_is_refused_at_once(project, command, tmp_path):
+    address = f"127.0.0.1:{free_port()}"
+    assert "No Ray cluster" in command("sweep", project, "--address", address, "--workspace", tmp_path, status=2).err
 
 
 def test_a_missing_tagger_is_named(project, monkeypatch, tmp_path):

@@ -3,6 +3,7 @@
 import logging
 import os
 import signal
+import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -27,9 +28,20 @@ def choose_address(given: str | None) -> str | None:
             "give HOST:6379 or auto there, or use `ray job submit`."
         )
     if address != "local":
+        _probe(address)
         return address
     os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"  # Keeps every listener on 127.0.0.1, on Linux too.
     return None
+
+
+def _probe(address: str) -> None:
+    """Ray itself goes on trying a dead address for many minutes, without a word."""
+    host, _, port = address.rpartition(":")
+    try:
+        if address != "auto":
+            socket.create_connection((host.strip("[]"), int(port)), timeout=10).close()
+    except (OSError, ValueError, OverflowError) as error:
+        raise InputError(f"No Ray cluster answers at {address} ({error}). Give its head's HOST:PORT.") from None
 
 
 @contextmanager

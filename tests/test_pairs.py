@@ -98,7 +98,7 @@ def test_a_checkpoint_from_a_later_release_is_refused(trial, tmp_path):
 
 def test_training_fits_its_pairs(trial, tmp_path):
     *_, last = trial(architecture="s_gate", epochs=40, lr_experts=0.02, fgm_epsilon=0).train(Saving(Shelf(tmp_path)))
-    assert last.history[-1]["loss"] < 0.2 < 0.6 < last.history[0]["loss"]
+    assert last.history[-1]["train_loss"] < 0.2 < 0.6 < last.history[0]["train_loss"]
 
 
 def test_a_saved_ensemble_predicts_as_its_members_did_and_knows_new_words(trial, lexicon, tmp_path):

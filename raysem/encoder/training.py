@@ -116,7 +116,7 @@ class Trainer:
             for batch in epoch_batches(self.task.lengths, self.settings, self.seed, epoch)[position:]:
                 self._learn(batch)
                 if evaluated := self.step % per_epoch in evaluate_at:
-                    metrics = {"loss": float(np.mean(self._losses))} | self.task.evaluate(self.step)
+                    metrics = {"train_loss": float(np.mean(self._losses))} | self.task.evaluate(self.step)
                     self.history.append({"step": self.step, "time": time.time()} | metrics)
                     self._losses = []
                 if self.saving:

@@ -63,7 +63,9 @@ class RunView:
             points += [Point(name, value, 0, facts["ended"]) for name, value in closing.items()]
         status = _STATUS.get(trial.state, "RUNNING" if outcome["state"] == "running" else "KILLED")
         ended = facts["ended"] if trial.state != "unfinished" else outcome.get("ended")
-        run = Run(key, trial.name, "trial", status, facts["started"], ended, facts["settings"], tags, points)
+        # The compare page starts with the first three parameters that differ. Those should be the searched ones.
+        params = {k: v for k, v in facts["settings"].items() if k != "architecture" or k in trial.params}
+        run = Run(key, trial.name, "trial", status, facts["started"], ended, params, tags, points)
         if trial.state != "unfinished":
             self._finished[key] = run
         return run

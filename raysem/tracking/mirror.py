@@ -53,8 +53,7 @@ class Mirror:
                 break
         if experiment is None:
             location = None if self.store.is_server else (self.store.artifacts / self.name).as_uri()
-            tags = {"mlflow.experimentKind": "custom_model_development"}  # Otherwise the UI opens on its GenAI page.
-            experiment = client.get_experiment(client.create_experiment(name, location, tags))
+            experiment = client.get_experiment(client.create_experiment(name, location))
         self.run_ids, self._written, self._digests, self._deleted = {}, {}, {}, set()
         token, ours = None, f"tags.`raysem.sweep_id` = '{self.sweep_id}'"
         while True:

@@ -1,16 +1,15 @@
 """Keeping MLflow equal to the ledger, from a thread of its own, so that a slow or dead server holds nothing up."""
 
-import csv
-import tempfile
+import json
 import threading
 from collections.abc import Callable, Sequence
 from itertools import count
-from pathlib import Path
 from typing import Any
 
+import pandas as pd
 from mlflow.entities import Metric, Param, RunTag, ViewType
 
-from raysem.files import digest, write_json
+from raysem.files import digest
 from raysem.tracking.pyfunc import log_model
 from raysem.tracking.runs import Run
 from raysem.tracking.store import Store
@@ -94,13 +93,11 @@ class Mirror:
             self._client.log_artifact(run_id, str(path), name.rpartition("/")[0] or None)
         # The UI shows JSON of this shape as a table. `log_table` would append the rows again on a second write.
         for name, path in run.tables.items():
-            with path.open(encoding="utf-8", newline="") as file, tempfile.TemporaryDirectory() as folder:
-                header, *rows = csv.reader(file, delimiter="\t")
-                write_json(Path(folder, name), {"columns": header, "data": rows})
-                self._client.log_artifact(run_id, str(Path(folder, name)), "tables")
+            table = pd.read_csv(path, sep="\t", dtype={"id": str, "word": str}, keep_default_na=False, na_values=[""])
+            self._client.log_text(run_id, table.to_json(orient="split", index=False), f"tables/{name}")
         if run.tables:
-            listing = ", ".join(f'{{"path": "tables/{name}", "type": "table"}}' for name in run.tables)
-            self._client.set_tag(run_id, "mlflow.loggedArtifacts", f"[{listing}]")
+            listing = [{"path": f"tables/{name}", "type": "table"} for name in run.tables]
+            self._client.set_tag(run_id, "mlflow.loggedArtifacts", json.dumps(listing))
         if run.model:
             log_model(self._client, run_id, run.model)
 

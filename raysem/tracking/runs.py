@@ -18,7 +18,7 @@ class Point(NamedTuple):
 
 @dataclass(frozen=True)
 class Run:
-    """`key` is unique within the sweep. `tables` are row lists and `files` paths, each under its artifact's name."""
+    """`key` is unique within the sweep. `tables` (TSV) and `files` are paths, each under its artifact's name."""
 
     key: str
     name: str

@@ -36,6 +36,7 @@ class Method(StrEnum):
     SGNS = "sgns"
     TIME_CLASSIFIER = "time-classifier"
     CIRCE = "circe"
+    ENCODER = "encoder"
 
 
 @app.command()
@@ -68,8 +69,9 @@ def rank(
     inputs: Annotated[list[str], typer.Argument(metavar="INPUT...", help="A data set's folder, or two corpora.")],
     out: Annotated[Path, typer.Option(metavar="DIR", file_okay=False, help="The folder for ranking.tsv.")],
     targets: Annotated[str | None, typer.Option(metavar="FILE", help="The words to rank, one on each line.")] = None,
-    method: Method = Method.CIRCE,
+    method: Annotated[Method | None, typer.Option(help="Default: circe, or encoder with --model.")] = None,
     encoder: Annotated[str | None, typer.Option(metavar="NAME", help="A hub model, or a folder.")] = None,
+    model: Annotated[str | None, typer.Option(metavar="DIR", help="A sweep's model, with a bi-encoder.")] = None,
     options: Set = None,
     workspace: WorkspaceDir = None,
     address: Address = None,
@@ -81,7 +83,8 @@ def rank(
     from raysem.sweep.ranking import export_ranking, rank_config
     from raysem.sweep.workspace import Workspace, lasting
 
-    config, terminal = rank_config(inputs, targets, method.value, encoder, options or ()), Terminal()
+    method = method or (Method.ENCODER if model else Method.CIRCE)
+    config, terminal = rank_config(inputs, targets, method.value, encoder, model, options or ()), Terminal()
     _make_folder(out := lasting(out))
     places = {"address": address, "tracking_uri": tracking_uri}
     outcome = run_sweep(config, Workspace.at(workspace), terminal=terminal, name_by_content=True, **places)

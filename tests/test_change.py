@@ -9,7 +9,7 @@ from scipy.stats import ortho_group
 
 from raysem.change.assessment import Measured, assess, tuning
 from raysem.change.circe import Circe, heuristic_theta, upper_half
-from raysem.change.distances import mpe
+from raysem.change.distances import apd, mpe, prt
 from raysem.change.periods import read_usages, write_periods
 from raysem.change.settings import ClassifierSettings, SgnsSettings
 from raysem.change.sgns import Space, aligned_distances, frequency_thresholds, train_sgns
@@ -31,6 +31,12 @@ def test_mpe_agrees_with_cdist_even_for_near_duplicates(spread):
     first, second = np.split((20 + spread * np.random.default_rng(0).normal(size=(1400, 32))).astype("f4"), [1100])
     second[:5] = first[:5]
     assert mpe(first, second) == pytest.approx(cdist(first, second).mean(), rel=1e-7)
+
+
+def test_apd_and_prt_agree_with_cdist():
+    first, second = np.split(np.random.default_rng(0).normal(1, size=(50, 8)), [20])
+    assert apd(first, second) == pytest.approx(cdist(first, second, "cosine").mean())
+    assert prt(first, second) == pytest.approx(cdist([first.mean(0)], [second.mean(0)], "cosine").item())
 
 
 def test_procrustes_agrees_with_the_closed_form_and_ignores_rotation():

@@ -38,6 +38,8 @@ def test_every_preset_has_a_plan_before_anything_is_downloaded(name, command, tm
         ("pairs.train=data:tempowik/train.data.jl", "Did you mean tempowic?"),
         ("pairs.settings.layers=3", "layers is 3"),
         ("change.datasets.words.path=/", "not a data set folder"),
+        ("change={method: encoder, embedding: {model: pairs}}", "Add the variant bi"),
+        ("change={method: encoder, embedding: {model: /usr}}", "/usr: not a raysem model"),
         ("name=../up", "may hold only letters"),
         ("pairs.trials", "expected KEY=VALUE"),
         ("pairs.trials=[1", "not valid YAML"),
@@ -102,7 +104,7 @@ def test_under_ray_job_submit_the_workspace_leaves_rays_temporary_folder(tmp_pat
 def test_the_docs_name_every_key():
     schema, page = Config.model_json_schema(), (Path(__file__).parents[1] / "docs/config.md").read_text()
     keys = {key for model in (schema, *schema["$defs"].values()) for key in model["properties"]}
-    assert not [key for key in keys if not re.search(rf"[`.]{key}`", page)]
+    assert not [key for key in keys if not re.search(rf"[`.]{key}[`:]", page)]
 
 
 @pytest.mark.parametrize("arguments", [["--help"], ["status"], ["sweep", "smoke", "--dry-run"]])

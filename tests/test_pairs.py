@@ -8,10 +8,11 @@ from raysem.data.vectors import VectorTable
 from raysem.encoder.training import CHECKPOINT, Saving
 from raysem.errors import InputError, Interrupted
 from raysem.files import Shelf, write_json
+from raysem.pairs.bi_encoder import contrastive_loss
+from raysem.pairs.cross_encoder import match
 from raysem.pairs.ensemble import Ensemble
 from raysem.pairs.experts import BiLstmExpert, JointGate, SeparateGate, Vocabulary
 from raysem.pairs.lexicon import Lexicon, split_usage, tagger_files
-from raysem.pairs.model import match
 from raysem.pairs.settings import PairSettings
 from raysem.pairs.splits import make_splits
 from raysem.pairs.trial import PairTrial
@@ -71,7 +72,7 @@ def test_the_matching_layer_and_its_ablations(trial):
     assert trial(architecture="j_gate", experts=["pos"], pooling="mean").model.gate.theta.weight.shape == (2, 2 * 16)
 
 
-@pytest.mark.parametrize("architecture", ["base", "s_gate", "j_gate"])
+@pytest.mark.parametrize("architecture", ["base", "s_gate", "j_gate", "bi"])
 def test_a_trial_killed_in_mid_epoch_ends_with_identical_weights(trial, architecture, tmp_path):
     whole = trial(architecture=architecture)
     *_, expected = whole.train(Saving(Shelf(tmp_path / "whole")))
@@ -99,6 +100,23 @@ def test_a_checkpoint_from_a_later_release_is_refused(trial, tmp_path):
 def test_training_fits_its_pairs(trial, tmp_path):
     *_, last = trial(architecture="s_gate", epochs=40, lr_experts=0.02, fgm_epsilon=0).train(Saving(Shelf(tmp_path)))
     assert last.history[-1]["train_loss"] < 0.2 < 0.6 < last.history[0]["train_loss"]
+
+
+def test_the_contrastive_loss_by_hand():
+    loss = contrastive_loss(torch.tensor([0.8, 0.8, 0.3]), torch.tensor([1, 0, 0]), margin=0.5)
+    assert loss.item() == pytest.approx((0.2**2 + 0.3**2 + 0) / 3 / 2)
+
+
+def test_a_bi_encoder_is_calibrated_on_the_cosines_of_its_usage_vectors(trial, lexicon, tmp_path):
+    trained = trial(architecture="bi", epochs=10, clean=False)
+    list(trained.train(Saving(Shelf(tmp_path))))
+    trained.load_weights(next(tmp_path.glob("weights-*")))
+    pairs, model = trained.splits.select, trained.model
+    probabilities = model.probabilities(model.prepare(pairs, lexicon))
+    first, second = (torch.tensor(model.encoder.embed([pair.usages[n] for pair in pairs])) for n in (0, 1))
+    logits = np.log(probabilities / (1 - probabilities))
+    assert abs(np.corrcoef(logits, torch.cosine_similarity(first, second))[0, 1]) == pytest.approx(1, abs=1e-3)
+    assert probabilities.mean() == pytest.approx(np.mean([pair.label for pair in pairs]), abs=0.01)
 
 
 def test_a_saved_ensemble_predicts_as_its_members_did_and_knows_new_words(trial, lexicon, tmp_path):

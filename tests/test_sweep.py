@@ -152,3 +152,17 @@ def test_rank_reuses_the_cache_and_sees_changed_data(done, tmp_path):
     ranking = pd.read_csv(tmp_path / "out/ranking.tsv", sep="\t", index_col="word")
     assert ranking.loc["balta", ["count1", "count2"]].tolist() == [40, 41]
     assert ranking.changed.tolist() == [1] * 6 + [0] * 6
+
+
+def test_change_is_measured_with_the_sweeps_own_bi_encoder_or_a_saved_one(project, tmp_path):
+    options = ("--set", "pairs.variants={bi: {}}", "--set", "change={method: encoder, embedding: {model: pairs}}")
+    with Sweep(project, tmp_path / "w", *options) as sweep:
+        assert "frozen" in sweep.run()
+        assert "running" not in sweep.run() and sweep.check_mirror() == 1 + 2 + 2 + 1
+    results = sweep.folder.results
+    ranking = pd.read_csv(results / "rankings/words/ranking.tsv", sep="\t", index_col="word")
+    rank = [sys.executable, "-m", "raysem", "rank", project.parent / "words", "--model", results / "model"]
+    rank += ["--out", tmp_path / "out", "--workspace", sweep.workspace, "--set", "change.max_usages=10"]
+    subprocess.run(rank, env=environment(tmp_path / "home"), check=True, capture_output=True)
+    again = pd.read_csv(tmp_path / "out/ranking.tsv", sep="\t", index_col="word")
+    assert again.score.to_dict() == pytest.approx(ranking.score.to_dict()) and len(again) == len(tiny.WORDS)

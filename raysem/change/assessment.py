@@ -12,7 +12,7 @@ PARTS = ("sgns", "time_classifier")
 
 @dataclass(frozen=True)
 class Measured:
-    """`parts` holds the scores of SGNS, the time classifier or both. `tune_words` have gold that is for θ alone."""
+    """`parts` holds the scores of one method, or of CIRCE's two. `tune_words` have gold that is for θ alone."""
 
     name: str
     parts: Mapping[str, Scores]

@@ -1,7 +1,7 @@
 """Distances between two periods' usage vectors."""
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 _BLOCK = 1024
 
@@ -17,3 +17,21 @@ def mpe(first: ArrayLike, second: ArrayLike) -> float:
         squared = np.square(rows).sum(1)[:, None] + b_squared - 2 * rows @ b.T
         total += np.sqrt(np.maximum(squared, 0, out=squared), out=squared).sum()
     return float(total / (len(a) * len(b)))
+
+
+def apd(first: ArrayLike, second: ArrayLike) -> float:
+    """The average pairwise cosine distance. On unit vectors it is 1 − mean(a)·mean(b), with no pairs to form."""
+    return float(1 - _unit(first).mean(0) @ _unit(second).mean(0))
+
+
+def prt(first: ArrayLike, second: ArrayLike) -> float:
+    """The cosine distance between the periods' mean vectors, their prototypes."""
+    return apd([np.asarray(first).mean(0)], [np.asarray(second).mean(0)])
+
+
+def _unit(vectors: ArrayLike) -> NDArray[np.float64]:
+    rows = np.asarray(vectors, dtype=np.float64)
+    return rows / np.linalg.norm(rows, axis=1, keepdims=True)
+
+
+DISTANCES = {"apd": apd, "prt": prt, "mpe": mpe}

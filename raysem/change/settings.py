@@ -1,4 +1,4 @@
-"""The settings of the change track's parts. The defaults are those of Pömsl and Lyapin (2020, section 5)."""
+"""The settings of the change track's parts. CIRCE's defaults are those of Pömsl and Lyapin (2020, section 5)."""
 
 from typing import Annotated, Literal
 
@@ -29,3 +29,16 @@ class ClassifierSettings(TrainingSettings):
     warmup: Share = 0.05
     mask: bool = False
     max_sentences: Annotated[int, Field(ge=10)] | None = 20_000
+
+
+Distance = Literal["apd", "prt", "mpe"]
+
+
+class EmbeddingSettings(Settings):
+    """For the method `encoder`. `model` is a saved model, or `pairs` for this sweep's; else `encoder` serves."""
+
+    model: str | None = None
+    encoder: str = "FacebookAI/xlm-roberta-base"
+    layers: Count | None = None
+    max_length: Annotated[int, Field(ge=16)] = 128
+    distance: Distance = "apd"

@@ -1,5 +1,6 @@
 """Finding an encoder's files, in a folder or on the Hugging Face hub, without loading it."""
 
+import math
 from pathlib import Path
 
 from raysem.encoder.settings import TrainingSettings
@@ -46,14 +47,25 @@ def find_encoder(name: str) -> Path:
     raise InputError(f"The encoder {name} could not be fetched ({cause}). Check the name, or give a local folder.")
 
 
+def depth(folder: Path) -> int | None:
+    config = read_json(folder / "config.json")
+    return config.get("num_hidden_layers", config.get("n_layers"))
+
+
+def meaning_layer(folder: Path) -> int | None:
+    """The layer at which to read an untuned encoder: three quarters up. Those above serve its pre-training task."""
+    layers = depth(folder)
+    return layers and math.ceil(layers * 3 / 4)
+
+
 def check_fits(folder: Path, settings: TrainingSettings) -> None:
     """Refuse settings that ask for more layers or positions than the encoder has."""
     config = read_json(folder / "config.json")
-    depth = config.get("num_hidden_layers", config.get("n_layers"))
+    layers = depth(folder)
     # RoBERTa's family counts positions from 2.
     offset = 2 if config.get("model_type") in ("roberta", "xlm-roberta", "camembert", "mpnet") else 0
     positions = config["max_position_embeddings"] - offset if "max_position_embeddings" in config else None
-    for key, most in (("layers", depth), ("frozen_layers", settings.layers or depth), ("max_length", positions)):
+    for key, most in (("layers", layers), ("frozen_layers", settings.layers or layers), ("max_length", positions)):
         value = getattr(settings, key)
         if value and most and value > most:
             raise InputError(f"{key} is {value}, but {settings.encoder} allows {most} at most. Lower it.")

@@ -10,45 +10,36 @@ from numpy.typing import NDArray
 
 from raysem.data.records import Pair
 from raysem.data.tables import write_table
-from raysem.errors import InputError
-from raysem.files import check_format, read_json, write_json
 from raysem.pairs.lexicon import Lexicon
+from raysem.pairs.manifest import Manifest
+from raysem.pairs.members import load_model, save_model
 from raysem.pairs.model import PairModel
-
-MANIFEST = "raysem.json"
-MODEL_FORMAT = 1
 
 
 class Ensemble:
     """Members are loaded one at a time, so that memory holds one encoder and not all of them."""
 
     def __init__(self, folder: Path | str, *, device: torch.device | str | None = None) -> None:
-        folder = Path(folder)
-        self.folder = folder / "model" if (folder / "model" / MANIFEST).is_file() else folder
-        if not (self.folder / MANIFEST).is_file():
-            raise InputError(f"{folder}: not a raysem model, as it has no {MANIFEST}. Give a sweep's results/model.")
-        manifest = read_json(self.folder / MANIFEST)
-        check_format(self.folder / MANIFEST, manifest.get("format"), MODEL_FORMAT)
-        self.members: list[str] = manifest["members"]
+        self.manifest = Manifest.read(Path(folder))
         self.device = device or ("cuda" if torch.cuda.is_available() else "cpu")
-        self.lexicon = Lexicon(self.folder / "lexicon")
+        self.lexicon = Lexicon(self.manifest.folder / "lexicon")
 
     @staticmethod
     def save(folder: Path, members: Iterable[tuple[str, PairModel]], lexicon: Lexicon) -> None:
-        names = []
+        manifest = Manifest(folder, [])
         for name, model in members:
-            model.save(folder / "members" / name)
-            names.append(name)
+            save_model(model, manifest.member(name))
+            manifest.members.append(name)
         if lexicon.folder.exists():
             shutil.copytree(lexicon.folder, folder / "lexicon")
-        write_json(folder / MANIFEST, {"format": MODEL_FORMAT, "members": names}, indent=2)
+        manifest.write()
 
     def member_probabilities(self, pairs: Sequence[Pair]) -> dict[str, NDArray[np.float32]]:
         def probabilities(name: str) -> NDArray[np.float32]:
-            model = PairModel.load(self.folder / "members" / name).to(self.device)
+            model = load_model(self.manifest.member(name)).to(self.device)
             return model.probabilities(model.prepare(pairs, self.lexicon))
 
-        return {name: probabilities(name) for name in self.members}
+        return {name: probabilities(name) for name in self.manifest.members}
 
     def probabilities(self, pairs: Sequence[Pair]) -> NDArray[np.float32]:
         """The probability that the word means the same in both texts, for each pair."""

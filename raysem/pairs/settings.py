@@ -6,7 +6,7 @@ from pydantic import Field
 
 from raysem.encoder.settings import Count, LearningRate, TrainingSettings
 
-Architecture = Literal["base", "s_gate", "j_gate"]
+Architecture = Literal["base", "s_gate", "j_gate", "bi"]
 Expert = Literal["pos", "word"]
 Feature = Literal["targets", "difference", "product", "cls"]
 
@@ -18,6 +18,7 @@ class PairSettings(TrainingSettings):
     mlp_size: Count = 256
     experts: Annotated[tuple[Expert, ...], Field(min_length=1)] = ("pos", "word")
     expert_size: Count | None = None
+    margin: Annotated[float, Field(gt=0, le=2)] = 0.5
     clean: bool = True
     augment: bool = True
     fgm_epsilon: Annotated[float, Field(ge=0)] = 1.0
@@ -26,4 +27,4 @@ class PairSettings(TrainingSettings):
 
     @property
     def used_experts(self) -> tuple[Expert, ...]:
-        return () if self.architecture == "base" else tuple(dict.fromkeys(self.experts))
+        return () if self.architecture in ("base", "bi") else tuple(dict.fromkeys(self.experts))

@@ -65,8 +65,9 @@ def make_splits(
     kept, unseen = set(words), {pair.word for pair in (*select, *report, *test)}
     train, usable = [p for p in train if p.word in kept], [p for p in augment if p.word not in unseen]
     splits = Splits(train, usable, select, report, list(test))
-    if len({pair.label for pair in splits.train}) < 2:
-        raise InputError("pairs.train: every training pair has the same label. Give pairs with both 0 and 1.")
+    for name, labelled in (("train", splits.train), ("select", select)):
+        if len({pair.label for pair in labelled}) < 2:
+            raise InputError(f"pairs.{name}: every pair has the same label. Give pairs with both 0 and 1.")
     if dropped := len(augment) - len(splits.augment):
         notes.append(f"{dropped} pairs of pairs.augment are left out, since their words are selected or reported on.")
     if select == report:

@@ -11,8 +11,9 @@ from torch import Tensor
 
 from raysem.data.records import Pair
 from raysem.encoder.training import Diverged, Progress, Saving, Task, Trainer, load_trainable, trainable
+from raysem.pairs.cross_encoder import vocabularies
 from raysem.pairs.lexicon import Lexicon
-from raysem.pairs.model import PairModel, vocabularies
+from raysem.pairs.members import build_model
 from raysem.pairs.selection import SCORE, best_evaluation, weights_name
 from raysem.pairs.settings import PairSettings
 from raysem.pairs.splits import Splits
@@ -33,7 +34,7 @@ class PairTrial:
         self.settings, self.splits, self.lexicon, self.seed = settings, splits, lexicon, seed
         self.pairs = splits.training(settings)
         torch.manual_seed(seed)
-        self.model = PairModel(encoder, settings, vocabularies(self.pairs, settings, lexicon)).to(device)
+        self.model = build_model(encoder, settings, vocabularies(self.pairs, settings, lexicon)).to(device)
 
     def train(self, saving: Saving) -> Iterator[Progress]:
         """Train, or go on from the shelf's checkpoint. The best weights so far stay on the shelf."""
@@ -42,16 +43,17 @@ class PairTrial:
         labels = torch.tensor([pair.label for pair in self.pairs], device=model.encoder.device)
 
         def loss(batch: list[int]) -> Tensor:
-            return torch.nn.functional.cross_entropy(model([examples[index] for index in batch]), labels[batch])
+            return model.loss([examples[index] for index in batch], labels[batch])
 
         def evaluate(step: int) -> dict[str, float]:
-            metrics = _scores("select", self.splits.select, model.probabilities(select))
+            probabilities = model.calibrate(select, [pair.label for pair in self.splits.select])
+            metrics = _scores("select", self.splits.select, probabilities)
             if all(metrics[SCORE] > earlier[SCORE] for earlier in trainer.history):
                 with shelf.writing(weights_name(step)) as path:
                     save_file({name: weights.cpu().clone() for name, weights in trainable(model).items()}, path)
             return metrics
 
-        lengths = [len(example.tokens.ids) for example in examples]
+        lengths = [model.length(example) for example in examples]
         task = Task(
             model, model.encoder, lengths, loss, evaluate, self.settings.lr_experts, self.settings.evaluations_per_epoch
         )

@@ -10,6 +10,7 @@ _LABELS = {
     "macro_f1": "macro-F1",
     "rho_sgns": "ρ, SGNS",
     "rho_time_classifier": "ρ, time classifier",
+    "rho_encoder": "ρ, encoder",
     "rho_fixed": "ρ, blend at the fixed θ",
     "rho_heuristic": "ρ, blend at the heuristic θ",
     "rho_tuned": "ρ, blend at the tuned θ",

@@ -6,9 +6,10 @@ from typing import Any
 from raysem.errors import RaysemError
 from raysem.files import digest, read_json, remove
 from raysem.report.summary import Score
-from raysem.sweep import final
-from raysem.sweep.ledger import Ledger
+from raysem.sweep import final, jobs
+from raysem.sweep.ledger import Ledger, TrialRecord
 from raysem.sweep.plan import Plan
+from raysem.sweep.plan_change import add_embedding
 from raysem.sweep.searches import theta_searches, weights_of
 from raysem.sweep.stages import RECORD, Artifact, Stage
 from raysem.sweep.workspace import SweepFolder
@@ -26,6 +27,29 @@ def require_members(plan: Plan, ledger: Ledger) -> None:
             )
 
 
+def _best_weights(variant: str, ledger: Ledger, folder: SweepFolder) -> tuple[TrialRecord, Artifact]:
+    best = ledger.best(f"pairs/{variant}")
+    assert best is not None
+    key = digest(ledger.facts["sweep"]["id"], best.name)
+    return best, Artifact(key, folder.trial(variant, best.number) / weights_of(best))
+
+
+def plan_after_pairs(plan: Plan, ledger: Ledger, folder: SweepFolder) -> list[Stage]:
+    """Add the stages that measure change with the best bi-encoder, now that it is known, and return them."""
+    pairs, change = plan.pairs, plan.config.change
+    if not (pairs and change and change.embedding.model == "pairs" and (variant := pairs.config.bi_variant)):
+        return []
+    best, weights = _best_weights(variant, ledger, folder)
+    settings = pairs.settings_for(variant, best.params)
+    encoder = pairs.encoders[settings.encoder]
+    settings = settings.model_copy(update={"encoder": encoder.key})
+    inputs = {"encoder": encoder, "weights": weights}
+    stages = [plan.cache.stage(f"{best.name}/encoder", jobs.trained_encoder, inputs, {"settings": settings})]
+    for dataset in (dataset for dataset in plan.datasets if dataset.usages):
+        stages += add_embedding(dataset, stages[0].output / "encoder", change.embedding, plan.cache)
+    return stages
+
+
 def ensemble_stage(plan: Plan, ledger: Ledger, folder: SweepFolder) -> Stage:
     """Call it when every search and every other stage is done."""
     config = plan.config
@@ -37,16 +61,14 @@ def ensemble_stage(plan: Plan, ledger: Ledger, folder: SweepFolder) -> Stage:
         inputs |= {"splits": pairs.splits, "lexicon": pairs.lexicon}
         summary["pairs"] = {"synthetic": pairs.synthetic, "members": {}, "trials": {}}
         for name in pairs.config.variants:
-            trials, best = ledger.trials(f"pairs/{name}"), ledger.best(f"pairs/{name}")
-            assert best is not None
+            trials, (best, weights) = ledger.trials(f"pairs/{name}"), _best_weights(name, ledger, folder)
             summary["pairs"]["trials"][name] = [
                 {"number": t.number, "state": t.state, "score": t.score, "params": t.params} for t in trials
             ]
             if name in pairs.config.members:
                 settings = pairs.settings_for(name, best.params)
                 members.append(final.Member(name, settings))
-                weights = folder.trial(name, best.number) / weights_of(best)
-                inputs["weights"].append(Artifact(digest(ledger.facts["sweep"]["id"], best.name), weights))
+                inputs["weights"].append(weights)
                 inputs["encoders"].append(pairs.encoders[settings.encoder])
                 summary["pairs"]["members"][name] = {"trial": best.number, "score": best.score, "params": best.params}
             reports = [trial.facts["report"] for trial in trials if trial.facts.get("report")]
@@ -62,8 +84,8 @@ def ensemble_stage(plan: Plan, ledger: Ledger, folder: SweepFolder) -> Stage:
         searches = theta_searches(measured, config.change.theta, config.seed)
         for dataset, data in zip(plan.datasets, measured, strict=True):
             tuned = None
-            if data.name in searches and (best := ledger.best(searches[data.name][0].study)):
-                tuned = searches[data.name][1], best.params["theta"]
+            if data.name in searches and (winner := ledger.best(searches[data.name][0].study)):
+                tuned = searches[data.name][1], winner.params["theta"]
             thetas[data.name] = tuned and tuned[1], dataset.group
             datasets.append(final.Dataset(data, dataset.group, dataset.counts, tuned))
     fixed_theta = config.change.theta.value if config.change else None

@@ -1,14 +1,14 @@
 """What a sweep's YAML may hold. docs/config.md explains each key."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import BeforeValidator, Field, ValidationError, model_validator
 
-from raysem.change.settings import ClassifierSettings, SgnsSettings
+from raysem.change.settings import ClassifierSettings, EmbeddingSettings, SgnsSettings
 from raysem.data.addresses import AddressSettings
 from raysem.encoder.settings import Count, Share
 from raysem.errors import suggest
-from raysem.pairs.settings import PairSettings
+from raysem.pairs.settings import Architecture, PairSettings
 from raysem.settings import Settings
 
 Name = Annotated[str, Field(pattern=r"^\w[\w.-]*$", max_length=100)]
@@ -96,13 +96,21 @@ class PairsConfig(Settings):
     def members(self) -> list[str]:
         return list(dict.fromkeys(self.ensemble or self.variants))
 
+    @property
+    def bi_variant(self) -> str | None:
+        bi = (n for n in self.variants if all(s.architecture == "bi" for s in self.variant(n).extremes))
+        return next(bi, None)
+
     def variant(self, name: str) -> Variant:
         """A variant named after an architecture has that one. A setting that it fixes is not searched for it."""
-        fixed = ({"architecture": name} if name in ("base", "s_gate", "j_gate") else {}) | self.variants[name]
+        fixed = ({"architecture": name} if name in get_args(Architecture) else {}) | self.variants[name]
         search = {key: span for key, span in self.search.items() if key not in fixed}
         if "search" not in self.model_fields_set:
             search = {key: span for key, span in search.items() if key not in self.settings.model_fields_set}
-        return Variant(settings=PairSettings.model_validate(self.settings.model_dump() | fixed), search=search)
+        settings = PairSettings.model_validate(self.settings.model_dump() | fixed)
+        if settings.architecture == "bi" and "architecture" not in search:
+            search.pop("lr_experts", None)  # It has no new weights to train.
+        return Variant(settings=settings, search=search)
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -119,7 +127,7 @@ class PairsConfig(Settings):
                 self.variant(name)
             except ValidationError as error:
                 raise ValueError(explain(error, "variants", name)) from None
-            if name in ("ensemble", "theta"):
+            if name in ("ensemble", "theta", "frozen"):
                 raise ValueError(f"a variant cannot be called {name}. Rename it.")
         for name in self.members:
             if name not in self.variants:
@@ -159,13 +167,22 @@ class ThetaConfig(Settings):
 
 class ChangeConfig(Settings):
     datasets: Annotated[dict[Name, DatasetConfig], Field(min_length=1)]
-    method: Literal["sgns", "time-classifier", "circe"] = "circe"
+    method: Literal["sgns", "time-classifier", "circe", "encoder"] = "circe"
     min_count: Count = 3
     vocabulary_count: Count = 30
     max_usages: Count | None = 500
     sgns: SgnsSettings = SgnsSettings()
     classifier: ClassifierSettings = ClassifierSettings()
+    embedding: EmbeddingSettings = EmbeddingSettings()
     theta: ThetaConfig = ThetaConfig()
+
+    @property
+    def uses_sgns(self) -> bool:
+        return self.method in ("sgns", "circe")
+
+    @property
+    def uses_classifier(self) -> bool:
+        return self.method in ("time-classifier", "circe")
 
     def classifier_for(self, dataset: DatasetConfig) -> ClassifierSettings:
         return self.classifier.model_copy(update={"encoder": dataset.encoder or self.classifier.encoder})
@@ -200,6 +217,15 @@ class Config(Settings):
     def _some_work(self) -> Self:
         if not self.pairs and not self.change:
             raise ValueError("there is nothing to do. Add a pairs section, a change section or both.")
-        if self.pairs and self.change and (both := {*self.pairs.variants, "ensemble"} & set(self.change.datasets)):
+        if (
+            self.pairs
+            and self.change
+            and (both := {*self.pairs.variants, "ensemble", "frozen"} & set(self.change.datasets))
+        ):
             raise ValueError(f"{both.pop()} names both a pair model and a data set. Rename the data set.")
+        if self.change and self.change.embedding.model:
+            if self.change.method != "encoder":
+                raise ValueError("change.embedding.model serves only the method encoder. Set that method too.")
+            if self.change.embedding.model == "pairs" and not (self.pairs and self.pairs.bi_variant):
+                raise ValueError("change.embedding.model is pairs, but no variant is a bi-encoder. Add the variant bi.")
         return self

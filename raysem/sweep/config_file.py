@@ -19,8 +19,10 @@ MAX_VALUES = 100_000
 MAX_DEPTH = 20
 
 _PATH_KEY = re.compile(
-    r"pairs/(train|augment|select|report|test|vectors|tagger)|change/datasets/[^/]+(/(path|corpora|targets|gold|tune_words))?"
+    r"pairs/(train|augment|select|report|test|vectors|tagger)|change/embedding/model|"
+    r"change/datasets/[^/]+(/(path|corpora|targets|gold|tune_words))?"
 )
+_NOT_PATHS = [(("vectors",), "sgns"), (("model",), "pairs")]
 _ENCODER_KEY = re.compile(r".*/encoder(/choices)?")
 
 
@@ -105,7 +107,7 @@ def _anchored(values: Any, base: Path, place: object) -> Any:
             return {str(key): walk(item, (*keys, str(key)), depth + 1) for key, item in value.items()}
         if isinstance(value, list):
             return [walk(item, keys, depth + 1) for item in value]
-        if not isinstance(value, str) or value == "sgns" or value.startswith(("data:", "sotu:")):
+        if not isinstance(value, str) or (keys[-1:], value) in _NOT_PATHS or value.startswith(("data:", "sotu:")):
             return value
         path, key = base / os.path.expanduser(value), "/".join(keys)  # noqa: PTH111 (Path's raises on ~nobody)
         is_folder = _ENCODER_KEY.fullmatch(key) and (path.is_dir() or value.startswith((".", "~")))

@@ -88,12 +88,17 @@ class Control:
         self.slots = 1
         self._stopped_at = 0.0
         self._said: set[str] = set()
+        self.groups: list[Group] = []
+        # Creating a file can fail on the very disk whose filling stops the sweep. Renaming one does not.
+        (folder.scratch / f"no-{STOP}").touch()
+        self.add(stages)
+
+    def add(self, stages: list[Stage]) -> None:
         parts = defaultdict(list)
         for stage in stages:
             parts[stage.part_of].append(stage)
-        self.groups = [Group(stage, parts[stage.name]) for stage in parts[None]]
-        # Creating a file can fail on the very disk whose filling stops the sweep. Renaming one does not.
-        (folder.scratch / f"no-{STOP}").touch()
+        known = {(group.stage.name, group.stage.key) for group in self.groups}
+        self.groups = self.groups + [Group(s, parts[s.name]) for s in parts[None] if (s.name, s.key) not in known]
         for stage in stages:
             if stage.done:
                 self.stage_done(stage)

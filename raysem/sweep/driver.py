@@ -15,7 +15,7 @@ from raysem.files import digest, remove
 from raysem.report.terminal import Terminal
 from raysem.sweep import views
 from raysem.sweep.cluster import choose_address
-from raysem.sweep.conclusion import ensemble_stage, is_current, publish, require_members
+from raysem.sweep.conclusion import ensemble_stage, is_current, plan_after_pairs, publish, require_members
 from raysem.sweep.config import Config
 from raysem.sweep.control import Control, DiskFull, describe
 from raysem.sweep.ledger import Ledger
@@ -135,7 +135,8 @@ def _finished_ensemble(plan: Plan, control: Control) -> Stage | None:
     if any(search.missing(ledger) for search in control.searches):
         return None
     require_members(plan, ledger)
-    if not all(stage.key in control.finished for stage in plan.stages):
+    control.add(later := plan_after_pairs(plan, ledger, control.folder))
+    if not all(stage.key in control.finished for stage in plan.stages + later):
         return None
     thetas = theta_searches([d.measured() for d in plan.datasets], change.theta, plan.config.seed) if change else {}
     if any(search.missing(ledger) for search, _ in thetas.values()):

@@ -1,17 +1,19 @@
 """The ensemble task: it averages the best trials, blends the rankings, scores the report split and writes results/."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from raysem.change.assessment import Assessment, Measured, Tuning, assess
 from raysem.change.circe import THETAS, upper_half
 from raysem.data.records import Pair
 from raysem.data.tables import write_table
+from raysem.encoder.source import meaning_layer
 from raysem.files import write_json
 from raysem.pairs.lexicon import Lexicon
 from raysem.pairs.settings import PairSettings
@@ -23,6 +25,8 @@ from raysem.stats.metrics import Estimate, pair_scores
 from raysem.sweep.stages import Job
 
 TOP_WORDS = 10
+
+Predictor = Callable[[list[Pair]], NDArray[np.float32]]
 
 
 @dataclass(frozen=True)
@@ -55,9 +59,10 @@ def ensemble(
     if splits:
         data = Splits.load(splits)
         _save_model(job.out / "model", data, lexicon, zip(members, encoders, weights, strict=True))
-        scores += _predict(job, data.report, "predictions.tsv", "", summary["pairs"]["synthetic"])
+        frozen = _frozen_baseline(job, data, members[0].settings, encoders[0])
+        scores += _predict(job, data.report, frozen, "predictions.tsv", "", summary["pairs"]["synthetic"])
         if data.test:
-            scores += _predict(job, data.test, "test-predictions.tsv", " on test", synthetic=False)
+            scores += _predict(job, data.test, frozen, "test-predictions.tsv", " on test", synthetic=False)
     scores += [Score(**score) for score in summary["scores"]]
     assessed = [assess(dataset.measured, dataset.tuned, fixed_theta) for dataset in datasets]
     rankings = {}
@@ -87,7 +92,19 @@ def _save_model(
     Ensemble.save(folder, models(), Lexicon((lexicon or folder) / "whole"))
 
 
-def _predict(job: Job, pairs: list[Pair], file: str, suffix: str, synthetic: bool) -> Iterator[Score]:
+def _frozen_baseline(job: Job, splits: Splits, settings: PairSettings, encoder: Path) -> Predictor:
+    """What no training gives: the targets' cosine in the untuned encoder, calibrated on the selection pairs."""
+    from raysem.pairs.bi_encoder import BiEncoder
+
+    untuned = settings.model_copy(update={"layers": meaning_layer(encoder), "frozen_layers": None})
+    model, lexicon = BiEncoder(encoder, untuned, {}).to(job.device()), Lexicon(Path())
+    model.calibrate(model.prepare(splits.select, lexicon), [pair.label for pair in splits.select])
+    return lambda pairs: model.probabilities(model.prepare(pairs, lexicon))
+
+
+def _predict(
+    job: Job, pairs: list[Pair], frozen: Predictor, file: str, suffix: str, synthetic: bool
+) -> Iterator[Score]:
     """Predicts through the saved folder, so that the scores are those that its users will get."""
     from raysem.pairs.ensemble import Ensemble, average, write_predictions
 
@@ -96,8 +113,10 @@ def _predict(job: Job, pairs: list[Pair], file: str, suffix: str, synthetic: boo
     write_predictions(job.out / "answer" / file, pairs, each, details=False)
     if labelled := [index for index, pair in enumerate(pairs) if pair.label is not None]:
         words, gold = [pairs[index].word for index in labelled], np.array([pairs[index].label for index in labelled])
-        for subject, probabilities in ({"ensemble": average(each.values())} | each).items():
-            for metric, estimate in pair_scores(words, gold, probabilities[labelled] > 0.5).items():
+        models = {name: found[labelled] for name, found in ({"ensemble": average(each.values())} | each).items()}
+        models["frozen"] = frozen([pairs[index] for index in labelled])
+        for subject, probabilities in models.items():
+            for metric, estimate in pair_scores(words, gold, probabilities > 0.5).items():
                 yield Score(subject + suffix, metric, *estimate, synthetic)
 
 

@@ -7,14 +7,15 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from raysem.change.distances import mpe
+from raysem.change.distances import DISTANCES
 from raysem.change.periods import read_usages, sgns_word
-from raysem.change.settings import ClassifierSettings, SgnsSettings
+from raysem.change.settings import ClassifierSettings, Distance, SgnsSettings
 from raysem.change.sgns import Space, aligned_distances, train_sgns
 from raysem.data.cleaning import clean_pair
 from raysem.data.vectors import VectorTable
 from raysem.files import read_json, write_json
 from raysem.pairs.lexicon import Lexicon, split_usage, tagger_files
+from raysem.pairs.settings import PairSettings
 from raysem.pairs.splits import Splits
 from raysem.sweep.stages import Job
 
@@ -49,23 +50,37 @@ def time_classifier(job: Job, encoder: Path, texts: list[Path], settings: Classi
 
 
 @lru_cache(maxsize=1)
-def _loaded(folder: Path, max_length: int) -> "Encoder":
+def _loaded(folder: Path, max_length: int, layers: int | None) -> "Encoder":
     """A folder's name holds its content's key, so a worker can keep the model from word to word."""
     from raysem.encoder.model import Encoder
 
-    return Encoder(folder, max_length=max_length)
+    return Encoder(folder, max_length=max_length, layers=layers)
 
 
-def word_distance(job: Job, encoder: Path, usages: Path, max_length: int) -> None:
+def word_distance(
+    job: Job, encoder: Path, usages: Path, max_length: int, layers: int | None, distance: Distance
+) -> None:
     import torch
 
-    model, (first, second) = _loaded(encoder, max_length), read_usages(usages)
+    model, (first, second) = _loaded(encoder, max_length, layers), read_usages(usages)
     try:
         vectors = model.to(job.device()).embed(first + second)
     finally:  # The GPU is this task's only while it runs.
         model.to("cpu")
         torch.cuda.empty_cache()
-    write_json(job.out / "distance.json", mpe(vectors[: len(first)], vectors[len(first) :]))
+    write_json(job.out / "distance.json", DISTANCES[distance](vectors[: len(first)], vectors[len(first) :]))
+
+
+def trained_encoder(job: Job, encoder: Path, weights: Path, settings: PairSettings) -> None:
+    """A bi-encoder trial's encoder, as a folder of its own."""
+    from safetensors.torch import load_file
+
+    from raysem.encoder.training import load_trainable
+    from raysem.pairs.members import build_model
+
+    model = build_model(encoder, settings, {})
+    load_trainable(model, load_file(weights))
+    model.encoder.save(job.out / "encoder")
 
 
 def collect(job: Job, distances: list[Path], targets: list[str]) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 from raysem.encoder.settings import TrainingSettings
 from raysem.encoder.source import check_fits, find_encoder
 from raysem.sweep.config import ChangeConfig, Config, PairsConfig
-from raysem.sweep.plan_change import DatasetPlan, has_given_parts, open_dataset, plan_dataset
+from raysem.sweep.plan_change import DatasetPlan, embedding_encoder, has_given_parts, open_dataset, plan_dataset
 from raysem.sweep.plan_pairs import PairsPlan, plan_pairs, read_role, used_experts
 from raysem.sweep.sources import Sources, find_tagger, is_synthetic, peek
 from raysem.sweep.stages import Cache, Stage
@@ -19,6 +19,7 @@ class Plan:
     """`identity` is what must not change while a sweep is resumed. Keys that end in " data" hold hashes."""
 
     config: Config
+    cache: Cache
     pairs: PairsPlan | None
     datasets: list[DatasetPlan]
     stages: list[Stage]
@@ -33,16 +34,17 @@ def make_plan(config: Config, cache: Cache, say: Callable[[str], None]) -> Plan:
     stages, notes, datasets = list(pairs.stages if pairs else ()), list(pairs.notes if pairs else ()), []
     identity |= {f"pairs.{key}": value for key, value in (pairs.identity if pairs else {}).items()}
     if change := config.change:
-        shared = change.model_dump(
-            mode="json", exclude={"datasets": True, "theta": {"trials"}, "classifier": {"encoder"}}
-        )
+        # Encoders count by their content, which each data set adds.
+        apart = {"theta": {"trials"}, "classifier": {"encoder"}, "embedding": {"encoder", "model"}}
+        shared = change.model_dump(mode="json", exclude={"datasets": True, **apart})
+        shared["embedding"]["model is pairs"] = change.embedding.model == "pairs"
         identity |= {**flattened(shared, "change."), "change.datasets": sorted(change.datasets)}
         for name in change.datasets:
             datasets.append(dataset := plan_dataset(name, change, sources, config.seed))
             stages += dataset.stages
             notes += [f"{name}: {note}" for note in dataset.notes]
             identity |= flattened(dataset.identity, f"change.{name}.")
-    return Plan(config, pairs, datasets, stages, notes, identity)
+    return Plan(config, cache, pairs, datasets, stages, notes, identity)
 
 
 def flattened(values: dict[str, Any], prefix: str = "") -> dict[str, Any]:
@@ -111,11 +113,16 @@ def _preview_change(config: ChangeConfig) -> Iterator[str]:
         else:
             data = open_dataset(dataset, lambda reference, _, found=found: found[reference])  # type: ignore[misc]
             yield f"  {name}: {len(data.targets) or 'the shared vocabulary as'} targets, {len(data.gold)} with gold"
-        if config.method != "time-classifier":
+        if config.uses_sgns:
             yield f"    {2 * config.sgns.seeds} SGNS tasks, then Procrustes"
-        if config.method != "sgns":
+        if config.uses_classifier:
             _check_local_encoder(classifier := config.classifier_for(dataset))
             yield f"    a time classifier on {classifier.encoder}, then an MPE task for each word"
+        if config.method == "encoder":
+            if config.embedding.model != "pairs":
+                _check_local_encoder(embedding_encoder(config, dataset))
+            source = config.embedding.model or dataset.encoder or config.embedding.encoder
+            yield f"    a task for each word: {config.embedding.distance.upper()} with the encoder of {source}"
     if config.method == "circe":
         searched = f"{config.theta.trials} trials for each data set with gold, and otherwise the paper's heuristic"
         yield f"  theta: {searched if config.theta.value is None else config.theta.value}"

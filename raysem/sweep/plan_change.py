@@ -7,12 +7,16 @@ from typing import Any
 
 from raysem.change.assessment import PARTS, Measured
 from raysem.change.periods import sgns_word, shared_vocabulary, write_periods
+from raysem.change.settings import EmbeddingSettings
 from raysem.change.sgns import frequency_thresholds
 from raysem.data.corpora import read_corpora, read_folder
 from raysem.data.records import ChangeData
 from raysem.data.scores import read_graded, read_words
+from raysem.encoder.settings import TrainingSettings
+from raysem.encoder.source import meaning_layer
 from raysem.errors import InputError, some
 from raysem.files import content_hash, digest, files_under, read_json, write_json
+from raysem.pairs.manifest import Manifest
 from raysem.sweep import jobs
 from raysem.sweep.config import ChangeConfig, DatasetConfig
 from raysem.sweep.sources import Sources, is_synthetic
@@ -28,6 +32,7 @@ class DatasetPlan:
     known: Measured
     group: str
     counts: dict[str, list[int]] = field(default_factory=dict)
+    usages: dict[str, Artifact] = field(default_factory=dict)
     stages: list[Stage] = field(default_factory=list)
     parts: dict[str, Stage] = field(default_factory=dict)
     classifier: Stage | None = None
@@ -84,10 +89,17 @@ def plan_dataset(name: str, config: ChangeConfig, sources: Sources, seed: int) -
         plan.counts = counts["targets"]
         plan.identity["corpus data"] = digest([file.key for name, file in files.items() if "/" not in name])
         scored = _frequent(plan, config.min_count)
-        if config.method != "time-classifier":
-            _add_sgns(plan, files, scored, counts["sentences"], config, sources.cache, seed)
         if config.method != "sgns":
-            _add_classifier(plan, files, scored, config, sources, seed)
+            usages = {word: files[f"usages/{number}.json"] for number, word in enumerate(plan.counts)}
+            plan.usages = {word: usages[word] for word in scored}
+        if config.uses_sgns:
+            _add_sgns(plan, files, scored, counts["sentences"], config, sources.cache, seed)
+        if config.uses_classifier:
+            _add_classifier(plan, files, config, sources, seed)
+        if config.method == "encoder" and config.embedding.model != "pairs":
+            encoder = sources.encoder(embedding_encoder(config, dataset))
+            plan.identity["encoder data"] = encoder.key
+            add_embedding(plan, encoder, config.embedding, sources.cache)
     _check_gold(plan, scored)
     plan.identity["gold data"] = digest(plan.known.gold, plan.known.binary_gold, tune_words)
     return plan
@@ -167,7 +179,7 @@ def _add_sgns(
 
 
 def _add_classifier(
-    plan: DatasetPlan, files: dict[str, Artifact], targets: list[str], config: ChangeConfig, sources: Sources, seed: int
+    plan: DatasetPlan, files: dict[str, Artifact], config: ChangeConfig, sources: Sources, seed: int
 ) -> None:
     name, cache = plan.known.name, sources.cache
     settings = config.classifier_for(config.datasets[name])
@@ -180,18 +192,36 @@ def _add_classifier(
         {"settings": settings.model_copy(update={"encoder": encoder.key}), "seed": seed},
         "training",
     )
-    numbers = {word: number for number, word in enumerate(plan.counts)}
+    plan.stages.append(plan.classifier)
+    reading = {"max_length": settings.max_length, "layers": None, "distance": "mpe"}
+    _add_distances(plan, "time_classifier", plan.classifier.output / "encoder", reading, cache)
+
+
+def embedding_encoder(config: ChangeConfig, dataset: DatasetConfig) -> TrainingSettings:
+    """The saved or the untuned encoder of the method `encoder`."""
+    given = config.embedding
+    name = str(Manifest.read(Path(given.model)).usage_encoder()) if given.model else dataset.encoder or given.encoder
+    return TrainingSettings(encoder=name, layers=given.layers, max_length=given.max_length)
+
+
+def add_embedding(plan: DatasetPlan, encoder: Artifact, settings: EmbeddingSettings, cache: Cache) -> list[Stage]:
+    layers = settings.layers or (None if settings.model else meaning_layer(encoder.path))
+    reading = {"max_length": settings.max_length, "layers": layers, "distance": settings.distance}
+    return _add_distances(plan, "encoder", encoder, reading, cache)
+
+
+def _add_distances(
+    plan: DatasetPlan, part: str, encoder: Artifact, reading: dict[str, Any], cache: Cache
+) -> list[Stage]:
+    """A task for each word, and one that collects their distances."""
+    name = f"{plan.known.name}/{reading['distance']}"
     words = [
         cache.stage(
-            f"{name}/mpe/{word}",
-            jobs.word_distance,
-            {"encoder": plan.classifier.output / "encoder", "usages": files[f"usages/{numbers[word]}.json"]},
-            {"max_length": settings.max_length},
-            "inference",
-            part_of=f"{name}/mpe",
+            f"{name}/{word}", jobs.word_distance, {"encoder": encoder, "usages": usages}, reading, "inference", name
         )
-        for word in targets
+        for word, usages in plan.usages.items()
     ]
     distances = {"distances": [stage.output / "distance.json" for stage in words]}
-    plan.parts["time_classifier"] = cache.stage(f"{name}/mpe", jobs.collect, distances, {"targets": targets})
-    plan.stages += [plan.classifier, *words, plan.parts["time_classifier"]]
+    plan.parts[part] = cache.stage(name, jobs.collect, distances, {"targets": list(plan.usages)})
+    plan.stages += [*words, plan.parts[part]]
+    return [*words, plan.parts[part]]

@@ -32,7 +32,7 @@ def _state(folder: SweepFolder) -> dict[str, Any]:
         "name": folder.path.name,
         "state": state,
         "reason": outcome.get("reason"),
-        "stages": {"done": len(ledger.stages), "planned": planned["stages"]},
+        "stages": {"done": len(ledger.stages), "planned": max(planned["stages"], len(ledger.stages))},
         "trials": trials,
         "results": str(folder.results) if folder.results.exists() else None,
     }

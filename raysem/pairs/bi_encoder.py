@@ -1,0 +1,69 @@
+"""A bi-encoder: each text is encoded alone, so its usage vectors also serve to measure change."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+
+from raysem.data.records import Pair
+from raysem.encoder.model import infer, pool
+from raysem.encoder.tokens import Tokens
+from raysem.pairs.experts import Vocabulary
+from raysem.pairs.lexicon import Lexicon
+from raysem.pairs.model import PairModel, cleaned
+from raysem.pairs.settings import Expert, PairSettings
+
+Example = tuple[Tokens, Tokens]
+
+
+def contrastive_loss(cosines: Tensor, labels: Tensor, margin: float) -> Tensor:
+    """Draws usages of one meaning together, and pushes others apart until their cosine distance is `margin`."""
+    distances = 1 - cosines
+    return torch.where(labels == 1, distances, (margin - distances).relu()).square().mean() / 2
+
+
+class BiEncoder(PairModel[Example]):
+    def __init__(self, encoder: Path, settings: PairSettings, vocabularies: Mapping[Expert, Vocabulary]) -> None:
+        super().__init__(encoder, settings, vocabularies)
+        # A parameter, so that it is saved with the trained weights. No loss reaches it: `calibrate` sets it.
+        self.slope_and_intercept = nn.Parameter(torch.zeros(2))
+
+    def prepare(self, pairs: Sequence[Pair], lexicon: Lexicon) -> list[Example]:
+        rows = self.encoder.tokenizer.usages([usage for pair in cleaned(pairs, self.settings) for usage in pair.usages])
+        return list(zip(rows[::2], rows[1::2], strict=True))
+
+    def forward(self, examples: Sequence[Example]) -> Tensor:
+        """The cosine of each example's two targets, [examples]."""
+        batch = self.encoder.tokenizer.batch([row for example in examples for row in example], self.encoder.device)
+        vectors = pool(self.encoder(batch), batch.targets, "mean")[:, 0]
+        return torch.cosine_similarity(vectors[::2], vectors[1::2])
+
+    def length(self, example: Example) -> int:
+        return 2 * max(len(row.ids) for row in example)
+
+    def loss(self, examples: Sequence[Example], labels: Tensor) -> Tensor:
+        return contrastive_loss(self(examples), labels, self.settings.margin)
+
+    def same_meaning(self, examples: Sequence[Example]) -> Tensor:
+        return self._calibrated(self(examples))
+
+    def calibrate(self, examples: Sequence[Example], labels: Sequence[int | None]) -> NDArray[np.float32]:
+        """Platt scaling: a logistic regression on the cosine."""
+        from sklearn.linear_model import LogisticRegression
+
+        cosines = infer(self, lambda rows: self([examples[row] for row in rows]), list(map(self.length, examples)))
+        if not np.isfinite(cosines).all():
+            return cosines
+        mean, spread = float(cosines.mean()), float(cosines.std()) or 1.0
+        fitted = LogisticRegression().fit((cosines[:, None] - mean) / spread, labels)
+        slope = float(fitted.coef_[0, 0]) / spread
+        with torch.no_grad():
+            self.slope_and_intercept.copy_(torch.tensor([slope, float(fitted.intercept_[0]) - slope * mean]))
+            return self._calibrated(torch.from_numpy(cosines).to(self.encoder.device)).cpu().numpy()
+
+    def _calibrated(self, cosines: Tensor) -> Tensor:
+        slope, intercept = self.slope_and_intercept
+        return (slope * cosines + intercept).sigmoid()

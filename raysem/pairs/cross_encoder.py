@@ -1,0 +1,94 @@
+"""The base model and the mixture-of-experts models (Chen et al. 2022, section 3.1)."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from raysem.data.records import Pair
+from raysem.encoder.model import pool
+from raysem.encoder.tokens import Tokens
+from raysem.pairs.experts import POS_WIDTH, BiLstmExpert, JointGate, Reading, SeparateGate, Vocabulary, symbols
+from raysem.pairs.lexicon import Lexicon, split_usage
+from raysem.pairs.model import PairModel, cleaned
+from raysem.pairs.settings import Expert, Feature, PairSettings
+
+
+class Example(NamedTuple):
+    """A pair, ready for the model: its tokens, and for each expert its two texts."""
+
+    tokens: Tokens
+    readings: list[list[Reading]]
+
+
+def match(first: Tensor, second: Tensor, cls: Tensor, features: Sequence[Feature]) -> Tensor:
+    """E_match = [E_1; E_2; E_1 − E_2; E_1 * E_2; E_CLS], or the parts of it that `features` names."""
+    parts = {"targets": [first, second], "difference": [first - second], "product": [first * second], "cls": [cls]}
+    return torch.cat([part for name in parts if name in features for part in parts[name]], dim=-1)
+
+
+def vocabularies(pairs: Sequence[Pair], settings: PairSettings, lexicon: Lexicon) -> dict[Expert, Vocabulary]:
+    """Each expert's symbols in the training pairs."""
+    if not settings.used_experts:
+        return {}
+    texts = [split_usage(usage).words for pair in cleaned(pairs, settings) for usage in pair.usages]
+    return {
+        kind: Vocabulary(
+            sorted({symbol for words in texts for symbol in symbols(kind, words, lexicon)}),
+            POS_WIDTH if kind == "pos" else lexicon.vectors.width,
+        )
+        for kind in settings.used_experts
+    }
+
+
+class CrossEncoder(PairModel[Example]):
+    def __init__(self, encoder: Path, settings: PairSettings, vocabularies: Mapping[Expert, Vocabulary]) -> None:
+        super().__init__(encoder, settings, vocabularies)
+        hidden = self.encoder.width
+        width = hidden * (2 if settings.pooling == "first_last" else 1)
+        self.experts = nn.ModuleList(
+            BiLstmExpert(kind, vocabulary, size=settings.expert_size or hidden, width=width)
+            for kind, vocabulary in vocabularies.items()
+        )
+        self.gate: nn.Module | None = None
+        if settings.architecture == "s_gate":
+            self.gate = SeparateGate(width=width)
+        elif settings.architecture == "j_gate":
+            self.gate = JointGate(width=width, experts=1 + len(self.experts))
+        target = torch.empty(0, width)
+        matched = match(target, target, torch.empty(0, hidden), settings.matching).shape[-1]
+        self.mlp = nn.Sequential(nn.Linear(matched, settings.mlp_size), nn.GELU(), nn.Linear(settings.mlp_size, 2))
+
+    def prepare(self, pairs: Sequence[Pair], lexicon: Lexicon) -> list[Example]:
+        usages = [pair.usages for pair in cleaned(pairs, self.settings)]
+        experts = [expert for expert in self.experts if isinstance(expert, BiLstmExpert)]
+        return [
+            Example(tokens, [[expert.read(split_usage(usage), lexicon) for usage in both] for expert in experts])
+            for tokens, both in zip(self.encoder.tokenizer.pairs(usages), usages, strict=True)
+        ]
+
+    def forward(self, examples: Sequence[Example]) -> Tensor:
+        """Logits of different and same meaning, [examples, 2]."""
+        batch = self.encoder.tokenizer.batch([example.tokens for example in examples], self.encoder.device)
+        states = self.encoder(batch)
+        targets = pool(states, batch.targets, self.settings.pooling)
+        if self.gate is not None:
+            others = [
+                expert([text for example in examples for text in example.readings[number]]).view_as(targets)
+                for number, expert in enumerate(self.experts)
+            ]
+            encodings = torch.stack([targets, *others], dim=-2)
+            targets = (self.gate(encodings)[..., None] * encodings).sum(-2)
+        first, second = targets.unbind(1)
+        return self.mlp(match(first, second, states[:, 0], self.settings.matching))
+
+    def length(self, example: Example) -> int:
+        return len(example.tokens.ids)
+
+    def loss(self, examples: Sequence[Example], labels: Tensor) -> Tensor:
+        return nn.functional.cross_entropy(self(examples), labels)
+
+    def same_meaning(self, examples: Sequence[Example]) -> Tensor:
+        return self(examples).softmax(-1)[:, 1]

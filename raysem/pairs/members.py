@@ -1,0 +1,34 @@
+"""Making a pair model of any architecture, and its folder."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from safetensors.torch import load_file, save_file
+
+from raysem.files import read_json, write_json
+from raysem.pairs.bi_encoder import BiEncoder
+from raysem.pairs.cross_encoder import CrossEncoder
+from raysem.pairs.experts import Vocabulary
+from raysem.pairs.model import PairModel
+from raysem.pairs.settings import Expert, PairSettings
+
+
+def build_model(encoder: Path, settings: PairSettings, vocabularies: Mapping[Expert, Vocabulary]) -> PairModel[Any]:
+    return (BiEncoder if settings.architecture == "bi" else CrossEncoder)(encoder, settings, vocabularies)
+
+
+def save_model(model: PairModel[Any], folder: Path) -> None:
+    model.encoder.save(folder / "encoder")
+    head = {name: weights for name, weights in model.state_dict().items() if not name.startswith("encoder.")}
+    # cuDNN keeps an LSTM's weights in one block, which safetensors refuses to split.
+    save_file({name: weights.cpu().clone() for name, weights in head.items()}, folder / "head.safetensors")
+    write_json(folder / "member.json", {"settings": model.settings.model_dump(), "vocabularies": model.vocabularies})
+
+
+def load_model(folder: Path) -> PairModel[Any]:
+    saved = read_json(folder / "member.json")
+    known = {kind: Vocabulary(*vocabulary) for kind, vocabulary in saved["vocabularies"].items()}
+    model = build_model(folder / "encoder", PairSettings(**saved["settings"]), known)
+    model.load_state_dict(model.encoder.state_dict(prefix="encoder.") | load_file(folder / "head.safetensors"))
+    return model

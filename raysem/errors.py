@@ -40,6 +40,10 @@ def some(names: Iterable[object], limit: int = 5) -> str:
     return ", ".join(shown[:limit]) + (f" and {len(shown) - limit:,} more" if len(shown) > limit else "")
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 def is_disk_full(error: BaseException | None) -> bool:
     """Goes by the message, since torch, safetensors, SQLite and Ray each wrap the system's error in their own."""
     messages = (os.strerror(errno.ENOSPC), os.strerror(errno.EDQUOT), "database or disk is full")

@@ -145,4 +145,4 @@ def test_splits_share_no_word_and_augmentation_only_trains():
     )
     assert (len(train), len(select), len(report), len(train | select | report)) == (7, 3, 3, 13)
     assert "extra" not in {pair.word for pair in splits.training(PairSettings(augment=False))}
-    assert any(note.startswith("48 pairs of pairs.augment are left out") for note in notes)
+    assert any(note.startswith("Left out of pairs.augment: 48 pairs") for note in notes)

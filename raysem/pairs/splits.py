@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
 
 from raysem.data.records import Pair, Usage
-from raysem.errors import InputError, some
+from raysem.errors import InputError, counted, some
 from raysem.files import read_json, write_json
 from raysem.pairs.settings import PairSettings
 
@@ -58,7 +58,7 @@ def make_splits(
         if pairs is not None:
             return list(pairs)
         taken = {words.pop() for _ in range(size)}
-        notes.append(f"pairs.{name} is {size} words held out of training: {some(sorted(taken))}.")
+        notes.append(f"pairs.{name} is {counted(size, 'word')} held out of training: {some(sorted(taken))}.")
         return [pair for pair in train if pair.word in taken]
 
     select, report = given_or_held_out("select", select), given_or_held_out("report", report)
@@ -69,15 +69,15 @@ def make_splits(
         if len({pair.label for pair in labelled}) < 2:
             raise InputError(f"pairs.{name}: every pair has the same label. Give pairs with both 0 and 1.")
     if dropped := len(augment) - len(splits.augment):
-        notes.append(f"{dropped} pairs of pairs.augment are left out, since their words are selected or reported on.")
+        notes.append(f"Left out of pairs.augment: {counted(dropped, 'pair')} whose word is selected or reported on.")
     if select == report:
         notes.append("Trials and epochs are chosen on the reported pairs, so the reported scores are optimistic.")
     if seen := sorted(kept & {pair.word for pair in (*report, *test)}):
-        notes.append(f"{len(seen)} reported words are also trained on: {some(seen)}.")
+        notes.append(f"Reported, but also trained on: {some(seen)}.")
     for what, pairs in (
-        ("leave training when clean is on", splits.train + splits.augment),
-        ("stay", [*select, *report, *test]),
+        ("Left out of training when clean is on", splits.train + splits.augment),
+        ("Scored all the same", [*select, *report, *test]),
     ):
         if wrong := [pair.wrong_span for pair in pairs if pair.wrong_span]:
-            notes.append(f"{len(wrong)} pairs with a wrong span {what}. The first is {wrong[0]}.")
+            notes.append(f"{what}: {counted(len(wrong), 'pair')} with a wrong span, such as {wrong[0]}.")
     return splits, notes

@@ -62,7 +62,8 @@ class Terminal:
         for row in table.rows:
             shown.add_row(*row)
         self.console.print(f"\n{table.title}", style="bold")
-        self.console.print(shown)
+        if table.rows:
+            self.console.print(shown)
 
     def summary(self, summary: Mapping[str, Any]) -> None:
         for table in summaries.tables(summary):

@@ -7,9 +7,9 @@ from raysem.errors import RaysemError
 from raysem.files import digest, read_json, remove
 from raysem.report.summary import Score
 from raysem.sweep import final, jobs
+from raysem.sweep.change_stages import add_embedding
 from raysem.sweep.ledger import Ledger, TrialRecord
 from raysem.sweep.plan import Plan
-from raysem.sweep.plan_change import add_embedding
 from raysem.sweep.searches import theta_searches, weights_of
 from raysem.sweep.stages import RECORD, Artifact, Stage
 from raysem.sweep.workspace import SweepFolder
@@ -54,7 +54,7 @@ def ensemble_stage(plan: Plan, ledger: Ledger, folder: SweepFolder) -> Stage:
     """Call it when every search and every other stage is done."""
     config = plan.config
     paper = config.paper.model_dump() if config.paper else None
-    summary: dict[str, Any] = {"name": config.name, "notes": plan.notes, "paper": paper, "pairs": None, "scores": []}
+    summary: dict[str, Any] = {"name": config.name, "paper": paper, "pairs": None, "scores": []}
     inputs: dict[str, Any] = {"splits": None, "lexicon": None, "encoders": [], "weights": []}
     members = []
     if pairs := plan.pairs:
@@ -89,8 +89,9 @@ def ensemble_stage(plan: Plan, ledger: Ledger, folder: SweepFolder) -> Stage:
             thetas[data.name] = tuned and tuned[1], dataset.group
             datasets.append(final.Dataset(data, dataset.group, dataset.counts, tuned))
     fixed_theta = config.change.theta.value if config.change else None
-    # The notes are left out since they name paths, which change when a workspace moves.
-    key = digest(ledger.facts["sweep"]["id"], summary | {"notes": None}, thetas)
+    key = digest(ledger.facts["sweep"]["id"], summary, thetas)
+    # These come after the key, since they name paths, which change when a workspace moves.
+    summary |= {"notes": plan.notes, "config": config.model_dump(mode="json")}
     orders = {"members": members, "datasets": datasets, "fixed_theta": fixed_theta, "summary": summary}
     output = Artifact(key, folder.stages / f"results-{key}")
     return Stage("ensemble", final.ensemble, inputs, orders, output, "inference" if members else "plain")

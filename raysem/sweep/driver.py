@@ -13,13 +13,14 @@ from filelock import FileLock, Timeout
 from raysem.errors import InputError, Interrupted, is_disk_full
 from raysem.files import digest, remove
 from raysem.report.terminal import Terminal
-from raysem.sweep import views
+from raysem.sweep import progress
 from raysem.sweep.cluster import choose_address
 from raysem.sweep.conclusion import ensemble_stage, is_current, plan_after_pairs, publish, require_members
 from raysem.sweep.config import Config
 from raysem.sweep.control import Control, DiskFull, describe
 from raysem.sweep.ledger import Ledger
 from raysem.sweep.plan import Plan, make_plan, preview
+from raysem.sweep.run_view import RunView
 from raysem.sweep.searches import pair_searches, theta_searches, tidy_trials
 from raysem.sweep.stages import Cache, Stage
 from raysem.sweep.workspace import SweepFolder, Workspace
@@ -91,6 +92,7 @@ def _run(plan: Plan, folder: SweepFolder, address: str | None, store: Store, ter
     ledger = Ledger(folder.journal)
     ledger.begin(folder.path.name, plan.identity)
     ledger.note("versions", {name: version(name) for name in _PACKAGES})
+    ledger.note("encoders", plan.encoders)
     control = Control(folder, ledger, plan.stages, terminal.say)
     control.searches = pair_searches(plan.pairs, plan.config.seed) if plan.pairs else []
     ledger.note("planned", {"stages": len(control.groups), "trials": {s.study: s.trials for s in control.searches}})
@@ -103,14 +105,14 @@ def _run(plan: Plan, folder: SweepFolder, address: str | None, store: Store, ter
         ledger.note("outcome", {"state": "running"})
     if last is None:
         from raysem.sweep.execution import execute  # Before the mirror's thread starts importing too.
-    view = views.RunView(ledger, folder)
+    view = RunView(ledger, folder)
     mirror = BackgroundMirror(
         Mirror(store, name=folder.path.name, sweep_id=ledger.facts["sweep"]["id"]), view, control.say
     )
     outcome: dict[str, Any] = {"state": "complete"}
     try:
         if last is None:
-            with terminal.live(lambda: views.rows(control)):
+            with terminal.live(lambda: progress.rows(control)):
                 last = execute(plan, control, address)
         publish(last, ledger, folder)
         outcome["ended"] = ledger.facts["ensemble"]["ended"]

@@ -7,8 +7,9 @@ from typing import Any
 
 from raysem.encoder.settings import TrainingSettings
 from raysem.encoder.source import check_fits, find_encoder
+from raysem.sweep.change_stages import DatasetPlan, embedding_encoder
 from raysem.sweep.config import ChangeConfig, Config, PairsConfig
-from raysem.sweep.plan_change import DatasetPlan, embedding_encoder, has_given_parts, open_dataset, plan_dataset
+from raysem.sweep.plan_change import has_given_parts, open_dataset, plan_dataset
 from raysem.sweep.plan_pairs import PairsPlan, plan_pairs, read_role, used_experts
 from raysem.sweep.sources import Sources, find_tagger, is_synthetic, peek
 from raysem.sweep.stages import Cache, Stage
@@ -23,6 +24,7 @@ class Plan:
     pairs: PairsPlan | None
     datasets: list[DatasetPlan]
     stages: list[Stage]
+    encoders: list[str]
     notes: list[str]
     identity: dict[str, Any]
 
@@ -44,7 +46,7 @@ def make_plan(config: Config, cache: Cache, say: Callable[[str], None]) -> Plan:
             stages += dataset.stages
             notes += [f"{name}: {note}" for note in dataset.notes]
             identity |= flattened(dataset.identity, f"change.{name}.")
-    return Plan(config, cache, pairs, datasets, stages, notes, identity)
+    return Plan(config, cache, pairs, datasets, stages, list(sources.encoders), notes, identity)
 
 
 def flattened(values: dict[str, Any], prefix: str = "") -> dict[str, Any]:

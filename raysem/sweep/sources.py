@@ -59,7 +59,7 @@ def find_tagger(reference: str | None) -> Path | None:
 class Sources:
     def __init__(self, cache: Cache, addresses: AddressSettings, say: Callable[[str], None]) -> None:
         self.cache, self.addresses, self.say = cache, addresses, say
-        self._encoders: dict[str, Artifact] = {}
+        self.encoders: dict[str, Artifact] = {}
 
     def path(self, reference: str, key: str) -> Path:
         if found := peek(reference, key):
@@ -78,8 +78,8 @@ class Sources:
 
     def encoder(self, settings: TrainingSettings) -> Artifact:
         """The driver fetches it and hands it to the workers, which then need no network."""
-        if settings.encoder not in self._encoders:
+        if settings.encoder not in self.encoders:
             folder = find_encoder(settings.encoder)
-            self._encoders[settings.encoder] = Artifact.of(folder, encoder_files(folder))
-        check_fits(self._encoders[settings.encoder].path, settings)
-        return self._encoders[settings.encoder]
+            self.encoders[settings.encoder] = Artifact.of(folder, encoder_files(folder))
+        check_fits(self.encoders[settings.encoder].path, settings)
+        return self.encoders[settings.encoder]

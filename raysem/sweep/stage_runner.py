@@ -107,7 +107,8 @@ class StageRunner:
         with self._lock:
             ended, _ = ray.wait(list(self._open), num_returns=len(self._open), timeout=0)
             for ref in ended:
-                self._close(self._open.pop(ref), ref)
+                self._close(self._open[ref], ref)
+                del self._open[ref]  # Only now, so that `wait` never returns before a failure is known.
             for stage in self._open.values():
                 if not stage.part_of and (file := self.home.scratch / stage.key / _PROGRESS).exists():
                     self.control.board.advance(stage.key, *read_json(file))

@@ -1,13 +1,10 @@
-"""The ledger as others see it: MLflow's runs, and the terminal's rows."""
+"""The ledger as MLflow's runs."""
 
 import re
 from collections.abc import Iterator
-from statistics import fmean
 from typing import Any
 
 from raysem.pairs.selection import SCORE
-from raysem.report.terminal import Row
-from raysem.sweep.control import Control
 from raysem.sweep.ledger import Ledger, TrialRecord
 from raysem.sweep.workspace import SweepFolder
 from raysem.tracking.runs import Point, Run, Status
@@ -39,6 +36,7 @@ class RunView:
                 outcome.get("ended"),
                 params={_key(key): value for key, value in sweep["identity"].items()},
                 tags={"raysem.state": outcome["state"], "raysem.failure": outcome.get("reason", "")}
+                | {"raysem.encoders": " ".join(facts["encoders"])}
                 | {f"version.{name}": number for name, number in facts["versions"].items()},
                 points=scores,
             )
@@ -91,8 +89,11 @@ class RunView:
         files = [path for path in sorted(results.rglob("*")) if path.is_file() and not path.name.startswith(".")]
         named = {path.relative_to(results).as_posix(): path for path in files}
         named = {name: path for name, path in named.items() if not name.startswith("model/")}
-        tables = {f"{name.removeprefix('rankings/')[:-4].replace('/', '-')}.json": path for name, path in named.items()
-                  if name.endswith(".tsv") and not name.startswith("answer/")}  # fmt: skip
+        tables = {
+            name.removeprefix("rankings/").replace("/", "-").replace(".tsv", ".json"): path
+            for name, path in named.items()
+            if name.endswith(".tsv") and not name.startswith("answer/")
+        }
         return Run(
             "ensemble",
             "ensemble",
@@ -129,47 +130,3 @@ def _score_points(ensemble: dict[str, Any]) -> Iterator[Point]:
         for suffix, field in (("", "value"), ("_low", "low"), ("_high", "high")):
             if score[field] is not None:
                 yield Point(name + suffix, score[field], ensemble["edition"], ensemble["ended"])
-
-
-def rows(control: Control) -> list[Row]:
-    """A row for each stage, each trial that has begun, and each search's trials to come."""
-    paces, table = dict(control.board.paces), []
-    for group in control.groups:
-        key, parts_done = group.stage.key, sum(part.key in control.finished for part in group.parts)
-        if key in control.finished:
-            table.append(Row(group.stage.name, "done"))
-            continue
-        if 0 < parts_done < len(group.parts):
-            control.board.advance(key, parts_done, len(group.parts))
-        pace = paces.get(key)
-        table.append(
-            Row(group.stage.name, "running", pace.step, pace.steps, pace.seconds_left)
-            if pace
-            else Row(group.stage.name, "waiting")
-        )
-    for search in control.searches:
-        trials = control.ledger.trials(search.study)
-        durations = [t.facts["ended"] - t.facts["started"] for t in trials[-10:] if t.state != "unfinished"]
-        name = search.study.removeprefix("pairs/")
-        if search.study.startswith("theta/"):
-            done = sum(trial.state != "unfinished" for trial in trials)
-            table.append(Row(name, "done" if done >= search.trials else "running", done, search.trials))
-            continue
-        for trial in trials:
-            best = max((row[SCORE] for row in trial.history), default=None)
-            values = (
-                f"{key}={value:.2g}" if isinstance(value, float) else f"{key}={value}"
-                for key, value in trial.params.items()
-            )
-            detail = trial.facts.get("failure") or " ".join(values)
-            if pace := paces.get(f"{search.study}/{trial.number}"):
-                table.append(Row(trial.name, "running", pace.step, pace.steps, pace.seconds_left, best, detail))
-                durations += [pace.seconds_in_all] if pace.seconds_in_all else []
-            else:
-                state = {"unfinished": "waiting", "complete": "done"}.get(trial.state, trial.state)
-                table.append(Row(trial.name, state, score=best, detail=detail))
-        if (to_come := search.trials - len(trials)) > 0:
-            left = to_come * fmean(durations) / control.slots if durations else None
-            table.append(Row(name, "queued", seconds_left=left, detail=f"{to_come} more"))
-    state = "waiting" if not control.last else "done" if control.last.key in control.finished else "running"
-    return [*table, Row("ensemble", state)]

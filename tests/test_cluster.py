@@ -63,3 +63,24 @@ def test_a_sweep_spreads_over_nodes_and_survives_losing_one(project, tmp_path, c
             assert trial.history[: len(saved[name])] == saved[name]  # With their times: none was made again.
         sweep.check_mirror()
         assert (sweep.folder.results / "model/members/j_gate/head.safetensors").exists()
+
+
+SHARES = """
+from raysem.sweep.cluster import choose_address, connected, share_out
+from raysem.sweep.config import Resources
+
+with connected(choose_address(None), Resources(cpus=2)):
+    import ray
+    from ray.core.generated.autoscaler_pb2 import ClusterConfig, NodeGroupConfig
+
+    print(share_out(Resources(gpus_per_trial=0), 3), share_out(Resources(cpus_per_trial=9, autoscale=True), 3).slots)
+    promise = ClusterConfig(node_group_configs=[NodeGroupConfig(resources={"CPU": 16, "GPU": 2}, max_count=4)])
+    ray._private.worker.global_worker.gcs_client.report_cluster_config(promise.SerializeToString())
+    print(share_out(Resources(cpus_per_trial=4, gpus_per_trial=0.5), 3))
+"""
+
+
+def test_resources_that_an_autoscaler_promises_are_waited_for(tmp_path):
+    variables = environment(tmp_path, CUDA_VISIBLE_DEVICES="")
+    printed = subprocess.run([sys.executable, "-c", SHARES], env=variables, capture_output=True, text=True, check=True)
+    assert printed.stdout.splitlines() == ["Share(cpus=1, gpus=0.0, slots=2) 3", "Share(cpus=4, gpus=0.5, slots=3)"]

@@ -40,7 +40,8 @@ class PairModel(nn.Module, ABC, Generic[E]):
         """The tokens that the example takes up in a batch."""
 
     @abstractmethod
-    def loss(self, examples: Sequence[E], labels: Tensor) -> Tensor: ...
+    def losses(self, examples: Sequence[E], labels: Tensor) -> Tensor:
+        """Each example's loss, [examples]."""
 
     @abstractmethod
     def same_meaning(self, examples: Sequence[E]) -> Tensor:

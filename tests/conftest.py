@@ -7,6 +7,7 @@ import pytest
 import tiny
 from hypothesis import settings
 
+import raysem.tracking  # noqa: F401 (turns off MLflow's telemetry before any test imports it)
 from raysem import cli
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)

@@ -23,7 +23,7 @@ def test_kills_lose_nothing_and_double_nothing(project, tmp_path):
 def test_an_interrupt_takes_a_checkpoint_inside_the_epoch(project, tmp_path):
     import torch
 
-    slow = "pairs.settings={epochs: 1, batch_size: 1, evaluations_per_epoch: 1, mlp_size: 60000}"
+    slow = "pairs.settings={epochs: 1, batch_size: 1, evaluations_per_epoch: 1, mlp_size: 150000}"
     with Sweep(project, tmp_path / "w", *PAIRS_ONLY, "--set", slow, "--trials", "1") as sweep:
         sweep.start().wait_for(lambda: "base-0  running" in sweep.output)
         assert not sweep.checkpoints()

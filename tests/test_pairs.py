@@ -14,7 +14,7 @@ from raysem.pairs.ensemble import Ensemble
 from raysem.pairs.experts import BiLstmExpert, JointGate, SeparateGate, Vocabulary
 from raysem.pairs.lexicon import Lexicon, split_usage, tagger_files
 from raysem.pairs.settings import PairSettings
-from raysem.pairs.splits import Splits, make_splits
+from raysem.pairs.splits import make_splits
 from raysem.pairs.trial import PairTrial
 
 VOCABULARY = ["the", "of", *(word for topic in tiny.TOPICS for word in topic), "unseen"]
@@ -104,7 +104,7 @@ def test_training_fits_its_pairs(trial, tmp_path):
 
 def test_the_contrastive_loss_by_hand():
     loss = contrastive_loss(torch.tensor([0.8, 0.8, 0.3]), torch.tensor([1, 0, 0]), margin=0.5)
-    assert loss.tolist() == pytest.approx([0.2**2 / 2, 0.3**2 / 2, 0])
+    assert loss.item() == pytest.approx((0.2**2 + 0.3**2 + 0) / 3 / 2)
 
 
 def test_a_bi_encoder_is_calibrated_on_the_cosines_of_its_usage_vectors(trial, lexicon, tmp_path):
@@ -146,9 +146,3 @@ def test_splits_share_no_word_and_augmentation_only_trains():
     assert (len(train), len(select), len(report), len(train | select | report)) == (7, 3, 3, 13)
     assert "extra" not in {pair.word for pair in splits.training(PairSettings(augment=False))}
     assert any(note.startswith("Left out of pairs.augment: 48 pairs") for note in notes)
-
-
-def test_balance_evens_out_each_training_words_labels():
-    splits = Splits(tiny.pairs(["a"])[:3] + tiny.pairs(["b"])[:1], tiny.pairs(["a"])[:1], [], [], [])
-    assert splits.weights(PairSettings(balance=True)) == pytest.approx([2 / 3, 4 / 3, 2 / 3, 1, 1])
-    assert splits.weights(PairSettings()) == [1] * 5

@@ -22,7 +22,7 @@ Example = tuple[Tokens, Tokens]
 def contrastive_loss(cosines: Tensor, labels: Tensor, margin: float) -> Tensor:
     """Draws usages of one meaning together, and pushes others apart until their cosine distance is `margin`."""
     distances = 1 - cosines
-    return torch.where(labels == 1, distances, (margin - distances).relu()).square() / 2
+    return torch.where(labels == 1, distances, (margin - distances).relu()).square().mean() / 2
 
 
 class BiEncoder(PairModel[Example]):
@@ -44,7 +44,7 @@ class BiEncoder(PairModel[Example]):
     def length(self, example: Example) -> int:
         return 2 * max(len(row.ids) for row in example)
 
-    def losses(self, examples: Sequence[Example], labels: Tensor) -> Tensor:
+    def loss(self, examples: Sequence[Example], labels: Tensor) -> Tensor:
         return contrastive_loss(self(examples), labels, self.settings.margin)
 
     def same_meaning(self, examples: Sequence[Example]) -> Tensor:

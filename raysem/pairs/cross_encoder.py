@@ -87,8 +87,8 @@ class CrossEncoder(PairModel[Example]):
     def length(self, example: Example) -> int:
         return len(example.tokens.ids)
 
-    def losses(self, examples: Sequence[Example], labels: Tensor) -> Tensor:
-        return nn.functional.cross_entropy(self(examples), labels, reduction="none")
+    def loss(self, examples: Sequence[Example], labels: Tensor) -> Tensor:
+        return nn.functional.cross_entropy(self(examples), labels)
 
     def same_meaning(self, examples: Sequence[Example]) -> Tensor:
         return self(examples).softmax(-1)[:, 1]

@@ -40,8 +40,7 @@ class PairModel(nn.Module, ABC, Generic[E]):
         """The tokens that the example takes up in a batch."""
 
     @abstractmethod
-    def losses(self, examples: Sequence[E], labels: Tensor) -> Tensor:
-        """Each example's loss, [examples]."""
+    def loss(self, examples: Sequence[E], labels: Tensor) -> Tensor: ...
 
     @abstractmethod
     def same_meaning(self, examples: Sequence[E]) -> Tensor:

@@ -21,7 +21,6 @@ class PairSettings(TrainingSettings):
     margin: Annotated[float, Field(gt=0, le=2)] = 0.5
     clean: bool = True
     augment: bool = True
-    balance: bool = False
     fgm_epsilon: Annotated[float, Field(ge=0)] = 1.0
     lr_experts: LearningRate = 1e-4
     evaluations_per_epoch: Count = 2

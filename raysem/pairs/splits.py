@@ -1,7 +1,6 @@
 """The pairs that a sweep trains on, chooses by and reports."""
 
 import random
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
@@ -23,17 +22,6 @@ class Splits:
     def training(self, settings: PairSettings) -> list[Pair]:
         pairs = self.train + (self.augment if settings.augment else [])
         return [pair for pair in pairs if not (settings.clean and pair.wrong_span)]
-
-    def weights(self, settings: PairSettings) -> list[float]:
-        """The weight of each training pair. `balance` gives both labels of a word in `train` the same total.
-
-        With few words, each one's commoner label is the easiest thing to learn, and says nothing about new words.
-        """
-        pairs = self.training(settings)
-        own = [pair for pair in self.train if not (settings.clean and pair.wrong_span)] if settings.balance else []
-        labels, words = Counter((pair.word, pair.label) for pair in own), Counter(pair.word for pair in own)
-        shares = (labels[pair.word, pair.label] / words[pair.word] for pair in own)
-        return [2 * (1 - share) if share < 1 else 1.0 for share in shares] + [1.0] * (len(pairs) - len(own))
 
     def save(self, path: Path) -> None:
         write_json(path, asdict(self))

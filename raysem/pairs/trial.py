@@ -41,17 +41,16 @@ class PairTrial:
         model, shelf = self.model, saving.shelf
         examples, select = model.prepare(self.pairs, self.lexicon), model.prepare(self.splits.select, self.lexicon)
         labels = torch.tensor([pair.label for pair in self.pairs], device=model.encoder.device)
-        weights = torch.tensor(self.splits.weights(self.settings), device=model.encoder.device)
 
         def loss(batch: list[int]) -> Tensor:
-            return (weights[batch] * model.losses([examples[index] for index in batch], labels[batch])).mean()
+            return model.loss([examples[index] for index in batch], labels[batch])
 
         def evaluate(step: int) -> dict[str, float]:
             probabilities = model.calibrate(select, [pair.label for pair in self.splits.select])
             metrics = _scores("select", self.splits.select, probabilities)
             if all(metrics[SCORE] > earlier[SCORE] for earlier in trainer.history):
                 with shelf.writing(weights_name(step)) as path:
-                    save_file({name: values.cpu().clone() for name, values in trainable(model).items()}, path)
+                    save_file({name: weights.cpu().clone() for name, weights in trainable(model).items()}, path)
             return metrics
 
         lengths = [model.length(example) for example in examples]

@@ -139,7 +139,7 @@ def outage(folder, seconds, backend):
     uri = f"http://127.0.0.1:{port}"
     with Sweep(tiny.write_project(folder), folder / "outage", *LONG, "--tracking-uri", uri) as sweep:
         with mlflow_server(folder, port, backend):
-            sweep.start("--trials", str(seconds // 5)).wait_for(lambda: "j_gate-1  running" in sweep.output)
+            sweep.start("--trials", str(seconds // 2)).wait_for(lambda: "j_gate-1  running" in sweep.output)
         before = len(sweep.finished())
         time.sleep(seconds)
         print(f"{len(sweep.finished()) - before} trials and stages finished while the server was down.")

@@ -1,7 +1,6 @@
 """Tokens, FGM and the training loop, on a tiny random model of each family."""
 
 import copy
-from itertools import count
 
 import numpy as np
 import pytest
@@ -15,10 +14,9 @@ from raysem.encoder.fgm import backward_with_fgm
 from raysem.encoder.model import Encoder, pool
 from raysem.encoder.settings import TrainingSettings
 from raysem.encoder.source import check_fits, find_encoder
-from raysem.encoder.training import Task, Trainer, epoch_batches
+from raysem.encoder.training import Loss, Task, Trainer, epoch_batches
 from raysem.errors import InputError
 
-CPU = torch.device("cpu")
 words = st.text("abcdefghijklmnopqrstuvwxyz", min_size=1, max_size=7)
 sides = st.lists(words, max_size=25)
 usages = st.builds(
@@ -68,7 +66,7 @@ def test_a_usage_vector_is_the_mean_of_its_subwords_whatever_the_batch(model):
 def test_fgm_gives_the_gradients_of_perturbing_the_matrix(model, frozen):
     ours, plain = copy.deepcopy(model), copy.deepcopy(model)
     ours.freeze(frozen)
-    batch = model.tokenizer.batch(model.tokenizer.pairs([pair.usages for pair in tiny.pairs(["balta"])]), CPU)
+    batch = model.batch(model.tokenizer.pairs([pair.usages for pair in tiny.pairs(["balta"])]))
 
     def loss(encoder):
         return pool(encoder(batch), batch.targets, "first_last").sin().mean()
@@ -89,9 +87,37 @@ def test_fgm_gives_the_gradients_of_perturbing_the_matrix(model, frozen):
 
 
 def test_fgm_skips_a_zero_gradient():
-    embeddings, calls = torch.nn.Embedding(3, 2), count()
-    backward_with_fgm(lambda: embeddings(torch.tensor([[1, 2]])).sum() * 0 * next(calls), embeddings, 1.0)
-    assert next(calls) == 1 and not embeddings.weight.grad.any()
+    embeddings, bias = torch.nn.Embedding(3, 2), torch.zeros(1, requires_grad=True)
+    backward_with_fgm(lambda: embeddings(torch.tensor([[1, 2]])).sum() * 0 + bias.sum(), embeddings, 1.0)
+    assert bias.grad == 1 and not embeddings.weight.grad.any()
+
+
+def test_states_and_gradients_are_those_of_the_plain_model_on_each_row_alone(model):
+    ours, plain = copy.deepcopy(model), copy.deepcopy(model.transformer)
+    pairs = [pair.usages for pair in tiny.pairs(["balta", "zebra"])]
+    rows = model.tokenizer.pairs(pairs)
+    batch = ours.batch(rows)
+    states = ours(batch)
+    found = torch.cat([states[:, :1], pool(states, batch.targets, "mean")], dim=1)
+    segments = plain.config.type_vocab_size > 1
+    whole = [plain(torch.tensor([r.ids]), token_type_ids=torch.tensor([r.types]) * segments)[0][0] for r in rows]
+    expected = torch.stack(
+        [
+            torch.stack([own[0], *(own[a:b].mean(0) for a, b in row.targets)])
+            for own, row in zip(whole, rows, strict=True)
+        ]
+    )
+    torch.testing.assert_close(found, expected, atol=1e-5, rtol=1e-4)
+    for vectors in (found, expected):
+        vectors.sin().mean().backward()
+    for name, weights in ours.transformer.named_parameters():
+        torch.testing.assert_close(weights.grad, plain.get_parameter(name).grad, atol=1e-6, rtol=1e-3)
+
+
+def test_usages_that_share_a_text_get_the_vectors_that_they_get_alone(model):
+    text = "the zebra of money"
+    usages = [Usage(text, 4, 9), Usage("a river", 2, 7), Usage(text, 13, 18), Usage(text, 4, 9)]
+    np.testing.assert_allclose(model.embed(usages), np.concatenate([model.embed([u]) for u in usages]), atol=1e-5)
 
 
 def test_pooling():
@@ -110,7 +136,9 @@ def test_an_epoch_holds_each_example_once(lengths, size, grouped):
 
 def test_two_learning_rates_warm_up_and_decay(encoder):
     body, head = Encoder(encoder, max_length=40), torch.nn.Linear(1, 1)
-    task = Task(torch.nn.ModuleList([body, head]), body, [1] * 20, lambda _: head.bias.sum(), lambda _: {}, lr_new=0.1)
+    task = Task(
+        torch.nn.ModuleList([body, head]), body, [1] * 20, lambda _: Loss(head.bias.sum), lambda _: {}, lr_new=0.1
+    )
     trainer = Trainer(task, TrainingSettings(batch_size=1, epochs=1, lr_encoder=0.001), seed=0)
 
     def rate(weights):

@@ -10,9 +10,10 @@ from torch import Tensor, nn
 
 from raysem.change.settings import ClassifierSettings
 from raysem.data.text import WORD, read_lines, split_words
+from raysem.encoder.batch import to_device
 from raysem.encoder.model import Encoder, infer
 from raysem.encoder.tokens import Tokens
-from raysem.encoder.training import Progress, Saving, Task, Trainer
+from raysem.encoder.training import Loss, Progress, Saving, Task, Trainer
 from raysem.errors import InputError
 
 TRAINED = "encoder"
@@ -59,17 +60,18 @@ class TimeClassifier(nn.Module):
 
     def forward(self, rows: Sequence[Tokens]) -> Tensor:
         """Logits of the two periods, [rows, 2]."""
-        return self.head(self.encoder(self.encoder.tokenizer.batch(rows, self.encoder.device))[:, 0])
+        return self.head(self.encoder(self.encoder.batch(rows))[:, 0])
 
     def fit(self, texts: Sequence[Path], saving: Saving) -> Iterator[Progress]:
         """Train on two files of one sentence a line. The tuned encoder is left on the shelf, as `TRAINED`."""
         train, held_out = balanced_samples(texts, self.settings.max_sentences, self.seed)
         masked = unique_words(texts) if self.settings.mask else set()
         rows, held_out_rows = (self._tokens(sample.sentences, masked) for sample in (train, held_out))
-        periods = torch.tensor(train.periods, device=self.encoder.device)
+        periods = torch.tensor(train.periods)
 
-        def loss(batch: list[int]) -> Tensor:
-            return nn.functional.cross_entropy(self([rows[index] for index in batch]), periods[batch])
+        def loss(batch: list[int]) -> Loss:
+            labels = to_device(periods[batch], self.encoder.device)
+            return Loss(lambda: nn.functional.cross_entropy(self([rows[index] for index in batch]), labels))
 
         def evaluate(step: int) -> dict[str, float]:
             lengths = [len(row.ids) for row in held_out_rows]

@@ -26,11 +26,13 @@ def backward_with_fgm(loss: Callable[[], Tensor], embeddings: nn.Module, epsilon
     clean.backward()
     if len(looked_up) != 1 or (gradient := looked_up[0][1].grad) is None:
         raise RaysemError("FGM cannot reach this encoder's word embeddings. Set fgm_epsilon to 0, or use another one.")
-    words, rows = looked_up[0][0].unique(return_inverse=True)
-    g = gradient.new_zeros(len(words), gradient.shape[-1]).index_add_(0, rows.flatten(), gradient.flatten(0, -2))
+    # Each word's row is its first place among the sorted ids. `unique` and an `if` on the norm would stall a GPU.
+    ids, gradient = looked_up[0][0], gradient.flatten(0, -2)
+    rows = torch.searchsorted(ids.flatten().sort().values, ids)
+    g = torch.zeros_like(gradient).index_put_((rows.flatten(),), gradient, accumulate=True)
     norm = torch.linalg.vector_norm(g)
-    if 0 < norm < torch.inf:
-        r = epsilon * g / norm
-        with embeddings.register_forward_hook(lambda _, __, vectors: vectors + r[rows]):
-            loss().backward()
+    usable = (norm > 0) & norm.isfinite()
+    r = torch.where(usable, epsilon * g / norm, 0)
+    with embeddings.register_forward_hook(lambda _, __, vectors: vectors + r[rows]):
+        (loss() * usable).backward()
     return clean.detach()

@@ -12,13 +12,15 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from raysem.data.records import Usage
-from raysem.encoder.tokens import Batch, Tokenizer
+from raysem.encoder.batch import Batch, make_batch, to_device
+from raysem.encoder.packed import FAMILIES, packed_states
+from raysem.encoder.tokens import Tokenizer, Tokens
 from raysem.errors import InputError
 
 Pooling = Literal["first", "mean", "first_last"]
 
-INFERENCE_TOKENS = 2048
-"""Tokens in a batch that needs no gradients."""
+INFERENCE_TOKENS = {"cpu": 2048, "cuda": 16_384}
+"""Tokens in a batch that needs no gradients. A CPU is quickest while the batch stays in its cache."""
 
 
 class Encoder(nn.Module):
@@ -52,10 +54,20 @@ class Encoder(nn.Module):
             if name.startswith("embeddings.") or (layer and int(layer[1]) < (layers or 0)):
                 parameter.requires_grad_(False)
 
+    def batch(self, rows: Sequence[Tokens]) -> Batch:
+        return make_batch(rows, self.device, pad=self.tokenizer.pretrained.pad_token_id or 0)
+
     def forward(self, batch: Batch) -> Tensor:
-        """The last layer's states, [batch, length, width]."""
-        segments = {"token_type_ids": batch.types} if getattr(self.transformer.config, "type_vocab_size", 0) > 1 else {}
-        return self.transformer(input_ids=batch.ids, attention_mask=batch.mask, **segments).last_hidden_state
+        """The last layer's states at `batch.read`, [batch, places, width]."""
+        transformer, config = self.transformer, self.transformer.config
+        segments = {"token_type_ids": batch.types} if getattr(config, "type_vocab_size", 0) > 1 else {}
+        bf16 = self.device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+        with torch.autocast(self.device.type, torch.bfloat16, enabled=bf16):
+            if config.model_type in FAMILIES and not config.is_decoder:
+                embedded = transformer.embeddings(input_ids=batch.ids, **segments)
+                return packed_states(transformer.encoder.layer, embedded, batch).float()
+            states = transformer(input_ids=batch.ids, attention_mask=batch.mask.long(), **segments).last_hidden_state
+            return states.take_along_dim(batch.read[..., None], dim=1).float()
 
     def save(self, folder: Path) -> None:
         self.transformer.save_pretrained(folder)
@@ -63,17 +75,29 @@ class Encoder(nn.Module):
 
     def embed(self, usages: Sequence[Usage]) -> NDArray[np.float32]:
         """A vector for each usage, [usages, width]: the mean of its subwords in the last layer."""
+        sharing: dict[tuple[int, ...], list[int]] = {}  # A text that several usages share is encoded once.
         rows = self.tokenizer.usages(usages)
-
-        def vectors(indices: list[int]) -> Tensor:
-            batch = self.tokenizer.batch([rows[index] for index in indices], self.device)
-            return pool(self(batch), batch.targets, "mean")[:, 0]
-
-        return infer(self, vectors, [len(row.ids) for row in rows])
+        for index, row in enumerate(rows):
+            sharing.setdefault(tuple(row.ids), []).append(index)
+        groups = list(sharing.values())
+        spans = [list(dict.fromkeys(rows[index].targets[0] for index in group)) for group in groups]
+        vectors = torch.empty(len(usages), self.width, device=self.device)
+        self.eval()
+        with torch.no_grad():
+            for chosen in _inference_batches(list(map(len, sharing)), self.device):
+                batch = self.batch([rows[groups[n][0]]._replace(targets=spans[n]) for n in chosen])
+                places = [
+                    (index, number, spans[n].index(rows[index].targets[0]))
+                    for number, n in enumerate(chosen)
+                    for index in groups[n]
+                ]
+                usage, text, target = to_device(places, self.device).T
+                vectors[usage] = pool(self(batch), batch.targets, "mean")[text, target]
+        return vectors.cpu().numpy()
 
 
 def pool(states: Tensor, targets: Tensor, pooling: Pooling) -> Tensor:
-    """From [batch, length, H] and [batch, targets, 2] to [batch, targets, H], or 2H for first_last."""
+    """From [batch, places, H] and [batch, targets, 2] to [batch, targets, H], or 2H for first_last."""
     start, stop = targets.unbind(-1)
     if pooling == "mean":
         positions = torch.arange(states.shape[1], device=states.device)
@@ -86,15 +110,15 @@ def pool(states: Tensor, targets: Tensor, pooling: Pooling) -> Tensor:
 def infer(model: nn.Module, compute: Callable[[list[int]], Tensor], lengths: Sequence[int]) -> NDArray[np.float32]:
     """Run `compute` on batches of rows of like length, without dropout, and return its rows in their own order."""
     model.eval()
-    order = sorted(range(len(lengths)), key=lambda index: -lengths[index])
-
-    def batches() -> Iterator[list[int]]:
-        at = 0
-        while at < len(order):
-            size = max(INFERENCE_TOKENS // lengths[order[at]], 1)
-            yield order[at : at + size]
-            at += size
-
+    batches = list(_inference_batches(lengths, next(model.parameters()).device))
     with torch.no_grad():
-        computed = torch.cat([compute(indices) for indices in batches()])
-    return computed.float().cpu().numpy()[np.argsort(order)]
+        computed = torch.cat([compute(indices) for indices in batches])
+    return computed.float().cpu().numpy()[np.argsort(np.concatenate(batches))]
+
+
+def _inference_batches(lengths: Sequence[int], device: torch.device) -> Iterator[list[int]]:
+    order, at = sorted(range(len(lengths)), key=lambda index: -lengths[index]), 0
+    while at < len(order):
+        size = max(INFERENCE_TOKENS[device.type] // lengths[order[at]], 1)
+        yield order[at : at + size]
+        at += size

@@ -4,9 +4,6 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import Any, NamedTuple
 
-import torch
-from torch import Tensor
-
 from raysem.data.records import Usage
 from raysem.errors import InputError
 
@@ -17,15 +14,6 @@ class Tokens(NamedTuple):
     ids: list[int]
     types: list[int]
     targets: list[tuple[int, int]]
-
-
-class Batch(NamedTuple):
-    """`ids`, `types` and `mask` are [batch, length]; `targets` is [batch, targets, 2]."""
-
-    ids: Tensor
-    types: Tensor
-    mask: Tensor
-    targets: Tensor
 
 
 class _Piece(NamedTuple):
@@ -66,19 +54,6 @@ class Tokenizer:
             first = first.window(max(room // 2, room - len(second.ids)))
             joined.append(self._join([first, second.window(room - len(first.ids))]))
         return joined
-
-    def batch(self, rows: Sequence[Tokens], device: torch.device) -> Batch:
-        length = max(len(row.ids) for row in rows)
-
-        def padded(lists: list[list[int]], pad: int) -> Tensor:
-            return torch.tensor([values + [pad] * (length - len(values)) for values in lists], device=device)
-
-        return Batch(
-            ids=padded([row.ids for row in rows], self.pretrained.pad_token_id or 0),
-            types=padded([row.types for row in rows], 0),
-            mask=padded([[1] * len(row.ids) for row in rows], 0),
-            targets=torch.tensor([row.targets for row in rows], dtype=torch.long, device=device),
-        )
 
     def _pieces(self, usages: Sequence[Usage]) -> list[_Piece]:
         pieces = []

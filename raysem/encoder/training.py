@@ -20,10 +20,19 @@ CHECKPOINT = "checkpoint.pt"
 CHECKPOINT_FORMAT = 1
 LENGTH_POOL = 32
 """Batches whose examples are sorted by length together."""
+UNCHECKED_STEPS = 16
+"""Steps between looks at the loss, each of which waits for the GPU."""
 
 
 class Diverged(RaysemError):
     """The loss or its gradient is no longer a number."""
+
+
+class Loss(NamedTuple):
+    """A batch's loss is `of(*fixed)`. FGM leaves `fixed` as it is, so its two passes share the work behind it."""
+
+    of: Callable[..., Tensor]
+    fixed: Sequence[Tensor] = ()
 
 
 @dataclass(frozen=True)
@@ -33,7 +42,7 @@ class Task:
     model: nn.Module
     encoder: Encoder
     lengths: Sequence[int]
-    loss: Callable[[list[int]], Tensor]
+    loss: Callable[[list[int]], Loss]
     evaluate: Callable[[int], dict[str, float]]
     lr_new: float
     evaluations_per_epoch: int = 1
@@ -88,6 +97,7 @@ class Trainer:
         self.step = self.saved_step = 0
         self.history: list[dict[str, float]] = []
         self._losses: list[float] = []
+        self._unchecked: list[Tensor] = []
         self._saved_at = time.monotonic()
         self._weights = [weights for weights in task.model.parameters() if weights.requires_grad]
         pretrained = set(task.encoder.parameters())
@@ -116,6 +126,7 @@ class Trainer:
             for batch in epoch_batches(self.task.lengths, self.settings, self.seed, epoch)[position:]:
                 self._learn(batch)
                 if evaluated := self.step % per_epoch in evaluate_at:
+                    self._check_losses()
                     metrics = {"train_loss": float(np.mean(self._losses))} | self.task.evaluate(self.step)
                     self.history.append({"step": self.step, "time": time.time()} | metrics)
                     self._losses = []
@@ -132,23 +143,34 @@ class Trainer:
         return Progress(self.step, self.steps, self.saved_step, list(self.history))
 
     def _learn(self, batch: list[int]) -> None:
-        task = self.task
+        task, epsilon = self.task, self.settings.fgm_epsilon
         task.model.train()
-        if self.settings.fgm_epsilon:
-            loss = backward_with_fgm(lambda: task.loss(batch), task.encoder.word_embeddings, self.settings.fgm_epsilon)
+        loss = task.loss(batch)
+        if epsilon:
+            shared = [tensor.detach().requires_grad_() for tensor in loss.fixed]
+            value = backward_with_fgm(lambda: loss.of(*shared), task.encoder.word_embeddings, epsilon)
+            torch.autograd.backward(loss.fixed, [tensor.grad for tensor in shared])  # type: ignore[misc]
         else:
-            loss = task.loss(batch)
-            loss.backward()
+            value = loss.of(*loss.fixed)
+            value.backward()
         norm = nn.utils.clip_grad_norm_(self._weights, self.settings.max_grad_norm)
-        if not (loss + norm).isfinite():
-            raise Diverged(f"The loss or its gradient is NaN or infinite at step {self.step + 1}.")
         self.optimizer.step()
         self.optimizer.zero_grad()
         self.schedule.step()
-        self._losses.append(loss.item())
         self.step += 1
+        self._unchecked.append(value.detach() + 0 * norm)  # NaN unless the gradient is finite too.
+        if len(self._unchecked) == UNCHECKED_STEPS:
+            self._check_losses()
+
+    def _check_losses(self) -> None:
+        for step, loss in enumerate(map(float, self._unchecked), self.step - len(self._unchecked) + 1):
+            if not math.isfinite(loss):
+                raise Diverged(f"The loss or its gradient is NaN or infinite at step {step}.")
+            self._losses.append(loss)
+        self._unchecked = []
 
     def _save(self, shelf: Shelf) -> None:
+        self._check_losses()
         device = self.task.encoder.device
         state: dict[str, Any] = {
             "format": CHECKPOINT_FORMAT,

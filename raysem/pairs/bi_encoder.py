@@ -9,8 +9,10 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from raysem.data.records import Pair
+from raysem.encoder.batch import Batch
 from raysem.encoder.model import infer, pool
 from raysem.encoder.tokens import Tokens
+from raysem.encoder.training import Loss
 from raysem.pairs.experts import Vocabulary
 from raysem.pairs.lexicon import Lexicon
 from raysem.pairs.model import PairModel, cleaned
@@ -37,15 +39,21 @@ class BiEncoder(PairModel[Example]):
 
     def forward(self, examples: Sequence[Example]) -> Tensor:
         """The cosine of each example's two targets, [examples]."""
-        batch = self.encoder.tokenizer.batch([row for example in examples for row in example], self.encoder.device)
+        return self._cosines(self._batch(examples))
+
+    def _batch(self, examples: Sequence[Example]) -> Batch:
+        return self.encoder.batch([row for example in examples for row in example])
+
+    def _cosines(self, batch: Batch) -> Tensor:
         vectors = pool(self.encoder(batch), batch.targets, "mean")[:, 0]
         return torch.cosine_similarity(vectors[::2], vectors[1::2])
 
     def length(self, example: Example) -> int:
         return 2 * max(len(row.ids) for row in example)
 
-    def loss(self, examples: Sequence[Example], labels: Tensor) -> Tensor:
-        return contrastive_loss(self(examples), labels, self.settings.margin)
+    def loss(self, examples: Sequence[Example], labels: Tensor) -> Loss:
+        batch = self._batch(examples)
+        return Loss(lambda: contrastive_loss(self._cosines(batch), labels, self.settings.margin))
 
     def same_meaning(self, examples: Sequence[Example]) -> Tensor:
         return self._calibrated(self(examples))

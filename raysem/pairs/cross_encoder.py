@@ -8,8 +8,10 @@ import torch
 from torch import Tensor, nn
 
 from raysem.data.records import Pair
+from raysem.encoder.batch import Batch
 from raysem.encoder.model import pool
 from raysem.encoder.tokens import Tokens
+from raysem.encoder.training import Loss
 from raysem.pairs.experts import POS_WIDTH, BiLstmExpert, JointGate, Reading, SeparateGate, Vocabulary, symbols
 from raysem.pairs.lexicon import Lexicon, split_usage
 from raysem.pairs.model import PairModel, cleaned
@@ -71,14 +73,20 @@ class CrossEncoder(PairModel[Example]):
 
     def forward(self, examples: Sequence[Example]) -> Tensor:
         """Logits of different and same meaning, [examples, 2]."""
-        batch = self.encoder.tokenizer.batch([example.tokens for example in examples], self.encoder.device)
+        batch = self.encoder.batch([example.tokens for example in examples])
+        return self._logits(batch, self._other_encodings(examples))
+
+    def _other_encodings(self, examples: Sequence[Example]) -> list[Tensor]:
+        """Each expert's encodings of the targets, [examples, 2, width]."""
+        return [
+            expert([text for example in examples for text in example.readings[number]]).unflatten(0, (-1, 2))
+            for number, expert in enumerate(self.experts)
+        ]
+
+    def _logits(self, batch: Batch, others: Sequence[Tensor]) -> Tensor:
         states = self.encoder(batch)
         targets = pool(states, batch.targets, self.settings.pooling)
         if self.gate is not None:
-            others = [
-                expert([text for example in examples for text in example.readings[number]]).view_as(targets)
-                for number, expert in enumerate(self.experts)
-            ]
             encodings = torch.stack([targets, *others], dim=-2)
             targets = (self.gate(encodings)[..., None] * encodings).sum(-2)
         first, second = targets.unbind(1)
@@ -87,8 +95,12 @@ class CrossEncoder(PairModel[Example]):
     def length(self, example: Example) -> int:
         return len(example.tokens.ids)
 
-    def loss(self, examples: Sequence[Example], labels: Tensor) -> Tensor:
-        return nn.functional.cross_entropy(self(examples), labels)
+    def loss(self, examples: Sequence[Example], labels: Tensor) -> Loss:
+        batch = self.encoder.batch([example.tokens for example in examples])
+        return Loss(
+            lambda *others: nn.functional.cross_entropy(self._logits(batch, others), labels),
+            self._other_encodings(examples),
+        )
 
     def same_meaning(self, examples: Sequence[Example]) -> Tensor:
         return self(examples).softmax(-1)[:, 1]

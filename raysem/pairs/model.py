@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from raysem.data.cleaning import clean_pair
 from raysem.data.records import Pair
 from raysem.encoder.model import Encoder, infer
+from raysem.encoder.training import Loss
 from raysem.pairs.experts import Vocabulary
 from raysem.pairs.lexicon import Lexicon
 from raysem.pairs.settings import Expert, PairSettings
@@ -40,7 +41,7 @@ class PairModel(nn.Module, ABC, Generic[E]):
         """The tokens that the example takes up in a batch."""
 
     @abstractmethod
-    def loss(self, examples: Sequence[E], labels: Tensor) -> Tensor: ...
+    def loss(self, examples: Sequence[E], labels: Tensor) -> Loss: ...
 
     @abstractmethod
     def same_meaning(self, examples: Sequence[E]) -> Tensor:

@@ -7,10 +7,10 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from safetensors.torch import load_file, save_file
-from torch import Tensor
 
 from raysem.data.records import Pair
-from raysem.encoder.training import Diverged, Progress, Saving, Task, Trainer, load_trainable, trainable
+from raysem.encoder.batch import to_device
+from raysem.encoder.training import Diverged, Loss, Progress, Saving, Task, Trainer, load_trainable, trainable
 from raysem.pairs.cross_encoder import vocabularies
 from raysem.pairs.lexicon import Lexicon
 from raysem.pairs.members import build_model
@@ -40,10 +40,10 @@ class PairTrial:
         """Train, or go on from the shelf's checkpoint. The best weights so far stay on the shelf."""
         model, shelf = self.model, saving.shelf
         examples, select = model.prepare(self.pairs, self.lexicon), model.prepare(self.splits.select, self.lexicon)
-        labels = torch.tensor([pair.label for pair in self.pairs], device=model.encoder.device)
+        labels = torch.tensor([pair.label for pair in self.pairs])
 
-        def loss(batch: list[int]) -> Tensor:
-            return model.loss([examples[index] for index in batch], labels[batch])
+        def loss(batch: list[int]) -> Loss:
+            return model.loss([examples[index] for index in batch], to_device(labels[batch], model.encoder.device))
 
         def evaluate(step: int) -> dict[str, float]:
             probabilities = model.calibrate(select, [pair.label for pair in self.splits.select])

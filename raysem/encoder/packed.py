@@ -1,0 +1,41 @@
+"""The layers of BERT's family, run on no padding, and the last one only where it is read."""
+
+from typing import Any
+
+from torch import Tensor, nn
+
+from raysem.encoder.batch import Batch
+
+FAMILIES = ("bert", "roberta", "xlm-roberta", "camembert")
+"""The model types whose layers are BERT's."""
+
+
+def packed_states(layers: nn.ModuleList, embedded: Tensor, batch: Batch) -> Tensor:
+    """From [batch, length, width] to the last layer's states at `batch.read`, [batch, places, width]."""
+
+    def rows(states: Tensor, slots: Tensor = batch.slots) -> Tensor:
+        return states.index_select(0, slots.flatten()).unflatten(0, slots.shape)
+
+    def packed(states: Tensor) -> Tensor:
+        return states.flatten(0, 1).index_select(0, batch.real)
+
+    states = packed(embedded)
+    layer: Any
+    for layer in layers:
+        attention = layer.attention.self
+        keys, values = rows(attention.key(states)), rows(attention.value(states))
+        if layer is layers[-1]:
+            states = rows(states, batch.slots.gather(1, batch.read))
+            context = _attend(attention, attention.query(states), keys, values, batch.mask)
+        else:
+            context = packed(_attend(attention, rows(attention.query(states)), keys, values, batch.mask))
+        states = layer.feed_forward_chunk(layer.attention.output(context, states))
+    return states
+
+
+def _attend(attention: Any, queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor) -> Tensor:
+    q, k, v = (
+        part.unflatten(2, (attention.num_attention_heads, -1)).transpose(1, 2) for part in (queries, keys, values)
+    )
+    dropout = attention.dropout.p * attention.training
+    return nn.functional.scaled_dot_product_attention(q, k, v, mask[:, None, None], dropout).transpose(1, 2).flatten(2)

@@ -37,7 +37,10 @@ class Loss(NamedTuple):
 
 @dataclass(frozen=True)
 class Task:
-    """What is learned. `loss` takes the indices of a batch; `evaluate` returns metrics, given the step reached."""
+    """What is learned. `loss` takes the indices of a batch; `evaluate` returns metrics, given the step reached.
+
+    `groups`, if given, sorts all the indices into lists that stay together when an epoch is shuffled.
+    """
 
     model: nn.Module
     encoder: Encoder
@@ -46,6 +49,7 @@ class Task:
     evaluate: Callable[[int], dict[str, float]]
     lr_new: float
     evaluations_per_epoch: int = 1
+    groups: Sequence[list[int]] = ()
 
 
 @dataclass(frozen=True)
@@ -76,13 +80,17 @@ def load_trainable(model: nn.Module, weights: dict[str, Tensor]) -> None:
     model.load_state_dict(weights, strict=False)
 
 
-def epoch_batches(lengths: Sequence[int], settings: TrainingSettings, seed: int, epoch: int) -> list[list[int]]:
+def epoch_batches(
+    lengths: Sequence[int], settings: TrainingSettings, seed: int, epoch: int, groups: Sequence[list[int]] = ()
+) -> list[list[int]]:
     """An epoch's batches, which depend on nothing but the arguments: the step alone gives the data position."""
-    rng = np.random.default_rng([seed, epoch])
-    order, size = rng.permutation(len(lengths)).tolist(), settings.batch_size
+    rng, size = np.random.default_rng([seed, epoch]), settings.batch_size
+    groups = groups or [[index] for index in range(len(lengths))]
+    groups = [groups[number] for number in rng.permutation(len(groups))]
     if settings.group_by_length:
-        pools = (order[at : at + size * LENGTH_POOL] for at in range(0, len(order), size * LENGTH_POOL))
-        order = [index for pool in pools for index in sorted(pool, key=lengths.__getitem__)]
+        pools = (groups[at : at + size * LENGTH_POOL] for at in range(0, len(groups), size * LENGTH_POOL))
+        groups = [group for pool in pools for group in sorted(pool, key=lambda group: lengths[group[0]])]
+    order = [index for group in groups for index in group]
     batches = [order[at : at + size] for at in range(0, len(order), size)]
     return [batches[number] for number in rng.permutation(len(batches))]
 
@@ -123,7 +131,7 @@ class Trainer:
         evaluate_at = {math.ceil(per_epoch * part / evaluations) % per_epoch for part in range(1, evaluations + 1)}
         while self.step < self.steps:
             epoch, position = divmod(self.step, per_epoch)
-            for batch in epoch_batches(self.task.lengths, self.settings, self.seed, epoch)[position:]:
+            for batch in epoch_batches(self.task.lengths, self.settings, self.seed, epoch, self.task.groups)[position:]:
                 self._learn(batch)
                 if evaluated := self.step % per_epoch in evaluate_at:
                     self._check_losses()

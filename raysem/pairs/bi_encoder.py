@@ -1,5 +1,6 @@
 """A bi-encoder: each text is encoded alone, so its usage vectors also serve to measure change."""
 
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from raysem.data.records import Pair
-from raysem.encoder.batch import Batch
+from raysem.encoder.batch import Batch, to_device
 from raysem.encoder.model import infer, pool
 from raysem.encoder.tokens import Tokens
 from raysem.encoder.training import Loss
@@ -19,6 +20,13 @@ from raysem.pairs.model import PairModel, cleaned
 from raysem.pairs.settings import Expert, PairSettings
 
 Example = tuple[Tokens, Tokens]
+
+LARGEST_GROUP = 4
+"""Pairs of one text that stay together. More would leave a batch with too few words."""
+
+
+def _key(row: Tokens) -> tuple[int, ...]:
+    return (*row.targets[0], *row.ids)
 
 
 def contrastive_loss(cosines: Tensor, labels: Tensor, margin: float) -> Tensor:
@@ -39,21 +47,33 @@ class BiEncoder(PairModel[Example]):
 
     def forward(self, examples: Sequence[Example]) -> Tensor:
         """The cosine of each example's two targets, [examples]."""
-        return self._cosines(self._batch(examples))
+        return self._cosines(*self._batch(examples))
 
-    def _batch(self, examples: Sequence[Example]) -> Batch:
-        return self.encoder.batch([row for example in examples for row in example])
+    def _batch(self, examples: Sequence[Example]) -> tuple[Batch, Tensor]:
+        """The distinct texts, and the two of them that each example compares, [examples, 2]."""
+        rows = {_key(row): row for example in examples for row in example}
+        numbers = {key: number for number, key in enumerate(rows)}
+        compared = [[numbers[_key(row)] for row in example] for example in examples]
+        return self.encoder.batch(list(rows.values())), to_device(compared, self.encoder.device)
 
-    def _cosines(self, batch: Batch) -> Tensor:
+    def _cosines(self, batch: Batch, compared: Tensor) -> Tensor:
         vectors = pool(self.encoder(batch), batch.targets, "mean")[:, 0]
-        return torch.cosine_similarity(vectors[::2], vectors[1::2])
+        return torch.cosine_similarity(*vectors[compared].unbind(1))
+
+    def groups(self, examples: Sequence[Example]) -> list[list[int]]:
+        """Pairs that share a text, as many of WiC's and MCL-WiC's do. A batch encodes it once."""
+        counts = Counter(_key(row) for example in examples for row in example)
+        sharing = defaultdict(list)
+        for index, example in enumerate(examples):
+            sharing[max(map(_key, example), key=lambda key: (counts[key], key))].append(index)
+        return [own[at : at + LARGEST_GROUP] for own in sharing.values() for at in range(0, len(own), LARGEST_GROUP)]
 
     def length(self, example: Example) -> int:
         return 2 * max(len(row.ids) for row in example)
 
     def loss(self, examples: Sequence[Example], labels: Tensor) -> Loss:
         batch = self._batch(examples)
-        return Loss(lambda: contrastive_loss(self._cosines(batch), labels, self.settings.margin))
+        return Loss(lambda: contrastive_loss(self._cosines(*batch), labels, self.settings.margin))
 
     def same_meaning(self, examples: Sequence[Example]) -> Tensor:
         return self._calibrated(self(examples))

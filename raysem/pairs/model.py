@@ -47,6 +47,10 @@ class PairModel(nn.Module, ABC, Generic[E]):
     def same_meaning(self, examples: Sequence[E]) -> Tensor:
         """One batch's probabilities, [examples]."""
 
+    def groups(self, examples: Sequence[E]) -> list[list[int]]:
+        """The examples that are cheaper to train on together, if there are any."""
+        return []
+
     def probabilities(self, examples: Sequence[E]) -> NDArray[np.float32]:
         """The probability of the same meaning, for each example."""
         lengths = [self.length(example) for example in examples]

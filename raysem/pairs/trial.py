@@ -54,9 +54,8 @@ class PairTrial:
             return metrics
 
         lengths = [model.length(example) for example in examples]
-        task = Task(
-            model, model.encoder, lengths, loss, evaluate, self.settings.lr_experts, self.settings.evaluations_per_epoch
-        )
+        rate, evaluations = self.settings.lr_experts, self.settings.evaluations_per_epoch
+        task = Task(model, model.encoder, lengths, loss, evaluate, rate, evaluations, model.groups(examples))
         trainer = Trainer(task, self.settings, seed=self.seed, saving=saving)
         for progress in trainer.run():
             # Only now does the checkpoint know of the newest weights, so that those before them can go.

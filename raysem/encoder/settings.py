@@ -12,7 +12,10 @@ Share = Annotated[float, Field(ge=0, le=1)]
 
 
 class TrainingSettings(Settings):
-    """`layers` keeps only that many of the encoder's layers; `frozen_layers` fixes the embeddings and that many."""
+    """`layers` keeps only that many of the encoder's layers; `frozen_layers` fixes the embeddings and that many.
+
+    `dropout` replaces the encoder's own rates.
+    """
 
     encoder: str = "FacebookAI/roberta-base"
     layers: Count | None = None
@@ -23,6 +26,7 @@ class TrainingSettings(Settings):
     group_by_length: bool = True
     lr_encoder: LearningRate = 2e-5
     warmup: Share = 0.1
+    dropout: Annotated[float, Field(ge=0, lt=1)] | None = None
     weight_decay: Share = 0.01
     max_grad_norm: Annotated[float, Field(gt=0)] = 1.0
     fgm_epsilon: Annotated[float, Field(ge=0)] = 0.0

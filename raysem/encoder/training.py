@@ -108,6 +108,9 @@ class Trainer:
         self._unchecked: list[Tensor] = []
         self._saved_at = time.monotonic()
         self._weights = [weights for weights in task.model.parameters() if weights.requires_grad]
+        for module in task.encoder.modules() if settings.dropout is not None else ():
+            if isinstance(module, nn.Dropout):
+                module.p = settings.dropout or 0.0
         pretrained = set(task.encoder.parameters())
         groups = [
             {"params": [w for w in self._weights if (w in pretrained) == old and (w.ndim > 1) == matrix]}

@@ -33,6 +33,7 @@ OutFile = Annotated[Path, typer.Option(metavar="FILE", dir_okay=False, help="The
 
 
 class Method(StrEnum):
+    BLEND = "blend"
     SGNS = "sgns"
     TIME_CLASSIFIER = "time-classifier"
     CIRCE = "circe"
@@ -66,10 +67,28 @@ def sweep(
 
 @app.command()
 def rank(
-    inputs: Annotated[list[str], typer.Argument(metavar="INPUT...", help="A data set's folder, or two corpora.")],
-    out: Annotated[Path, typer.Option(metavar="DIR", file_okay=False, help="The folder for ranking.tsv.")],
-    targets: Annotated[str | None, typer.Option(metavar="FILE", help="The words to rank, one on each line.")] = None,
-    method: Annotated[Method | None, typer.Option(help="Default: circe, or encoder with --model.")] = None,
+    inputs: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="INPUT...", help="A table of dated text, or each period's file or folder, or a data set."
+        ),
+    ],
+    out: Annotated[
+        Path, typer.Option(metavar="DIR", file_okay=False, help="The folder for report.html and ranking.tsv.")
+    ],
+    periods: Annotated[
+        str | None, typer.Option(metavar="A,B,...", help="Such as 1790-1899,1946-2026, or the names of groups.")
+    ] = None,
+    targets: Annotated[str | None, typer.Option(metavar="FILE", help="The words to rank. Default: all.")] = None,
+    language: Annotated[
+        str | None, typer.Option(metavar="CODE", help="For the targets' inflected forms: en, de, la, ... or none.")
+    ] = None,
+    text_column: Annotated[str | None, typer.Option(metavar="NAME", help="Default: text, body, ...")] = None,
+    date_column: Annotated[str | None, typer.Option(metavar="NAME", help="Default: date, year, group, ...")] = None,
+    document_column: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Joins rows into documents. Default: document, id, ...")
+    ] = None,
+    method: Annotated[Method | None, typer.Option(help="Default: blend.")] = None,
     encoder: Annotated[str | None, typer.Option(metavar="NAME", help="A hub model, or a folder.")] = None,
     model: Annotated[str | None, typer.Option(metavar="DIR", help="A sweep's model, with a bi-encoder.")] = None,
     options: Set = None,
@@ -77,14 +96,15 @@ def rank(
     address: Address = None,
     tracking_uri: TrackingUri = None,
 ) -> None:
-    """Rank words by how much their meaning changed between two corpora."""
+    """Rank words by how much their meaning changed from the first period to the last."""
     from raysem.report.terminal import Terminal
     from raysem.sweep.driver import run_sweep
     from raysem.sweep.ranking import export_ranking, rank_config
     from raysem.sweep.workspace import Workspace, lasting
 
-    method = method or (Method.ENCODER if model else Method.CIRCE)
-    config, terminal = rank_config(inputs, targets, method.value, encoder, model, options or ()), Terminal()
+    dataset = {"periods": periods, "targets": targets, "language": language, "encoder": encoder}
+    dataset |= {"text_column": text_column, "date_column": date_column, "document_column": document_column}
+    config, terminal = rank_config(inputs, method and method.value, model, options or (), **dataset), Terminal()
     _make_folder(out := lasting(out))
     places = {"address": address, "tracking_uri": tracking_uri}
     outcome = run_sweep(config, Workspace.at(workspace), terminal=terminal, name_by_content=True, **places)
@@ -97,7 +117,7 @@ def _conclude(outcome: "Outcome", results: Path, terminal: "Terminal") -> None:
     from raysem.tracking.ui import runs_page
 
     terminal.summary(read_json(results / "summary.json"))
-    terminal.say(f"\nResults: {results}")
+    terminal.say(f"\nResults: {results}\nReport:  {results / 'report.html'}")
     store, root = outcome.store, outcome.store.database.parent
     if not store.given:
         terminal.say("Runs:    raysem ui" + ("" if root == Path.cwd() else f" --workspace {shlex.quote(str(root))}"))

@@ -1,3 +1,6 @@
+from dataclasses import replace
+from itertools import islice
+
 import numpy as np
 import pytest
 import tiny
@@ -5,7 +8,7 @@ import torch
 
 from raysem.data.records import Usage
 from raysem.data.vectors import VectorTable
-from raysem.encoder.training import CHECKPOINT, Saving
+from raysem.encoder.training import CHECKPOINT, Saving, Task, Trainer
 from raysem.errors import InputError, Interrupted
 from raysem.files import Shelf, write_json
 from raysem.pairs.bi_encoder import contrastive_loss
@@ -52,7 +55,7 @@ def test_an_expert_equals_a_whole_bilstm_read_at_the_target(lexicon):
     backward = {f"{name}_reverse": weights for name, weights in expert.leftward.state_dict().items()}
     reference.load_state_dict(expert.rightward.state_dict() | backward)
     texts = [split_usage(pair.first) for pair in tiny.pairs(["river"])] + [split_usage(Usage("Unseen", 0, 6))]
-    expected = [reference(torch.tensor(np.stack([lexicon.vectors[w] for w in t.words])))[0][t.target] for t in texts]
+    expected = [reference(torch.tensor(lexicon.vectors.of(t.words)))[0][t.target] for t in texts]
     torch.testing.assert_close(expert([expert.read(text, lexicon) for text in texts]), torch.stack(expected))
 
 
@@ -91,6 +94,31 @@ def test_a_trial_killed_in_mid_epoch_ends_with_identical_weights(trial, architec
     assert len(list(shelf.folder.glob("weights-*"))) == 1
 
 
+def test_fgm_shares_the_experts_and_gives_the_gradients_of_two_whole_passes(trial, lexicon):
+    ours, plain = (trial(architecture="j_gate", dropout=0, max_grad_norm=1e9, fgm_epsilon=0.3) for _ in range(2))
+    examples, labels = ours.model.prepare(ours.pairs[:8], lexicon), torch.tensor([p.label for p in ours.pairs[:8]])
+    task = Task(ours.model, ours.model.encoder, [1], lambda _: ours.model.loss(examples, labels), lambda _: {}, 0.1)
+    trainer, gradients = Trainer(task, ours.settings, seed=0), {}
+    trainer.optimizer.register_step_pre_hook(
+        lambda *_: gradients.update({name: weights.grad.clone() for name, weights in ours.model.named_parameters()})
+    )
+    list(islice(trainer.run(), 2))
+    matrix = plain.model.eval().encoder.word_embeddings.weight
+    torch.nn.functional.cross_entropy(plain.model(examples), labels).backward()
+    matrix.data += 0.3 * matrix.grad / matrix.grad.norm()
+    torch.nn.functional.cross_entropy(plain.model(examples), labels).backward()
+    for name, weights in plain.model.named_parameters():
+        torch.testing.assert_close(gradients[name], weights.grad, atol=1e-6, rtol=1e-3)
+
+
+def test_pairs_that_share_a_text_stay_together_and_keep_their_cosines(trial, lexicon):
+    model, pairs = trial(architecture="bi").model.eval(), tiny.pairs(["balta"])
+    pairs[5] = replace(pairs[5], second=pairs[2].first)
+    examples = model.prepare(pairs, lexicon)
+    assert sorted(model.groups(examples)) == [[0], [1], [2, 5], [3], [4], [6], [7]]
+    torch.testing.assert_close(model(examples), torch.cat([model([example]) for example in examples]))
+
+
 def test_a_checkpoint_from_a_later_release_is_refused(trial, tmp_path):
     torch.save({"format": 2}, tmp_path / CHECKPOINT)
     with pytest.raises(InputError, match="format version 2"):
@@ -126,15 +154,15 @@ def test_a_saved_ensemble_predicts_as_its_members_did_and_knows_new_words(trial,
     expected = [model.probabilities(model.prepare(pairs, lexicon)) for model in models.values()]
     saved = Ensemble(tmp_path / "model", device="cpu")
     np.testing.assert_allclose(saved.probabilities(pairs), np.mean(expected, axis=0), atol=1e-6)
-    assert saved.lexicon.vectors["Unseen"].any()
+    assert saved.lexicon.vectors.of(["Unseen"]).any()
 
 
 def test_an_excerpt_answers_as_the_whole_lexicon(lexicon, tmp_path):
     usage = Usage("The river of zebras", 4, 9)
     lexicon.write_excerpt(tmp_path, [usage])
     excerpt, words = Lexicon(tmp_path), split_usage(usage).words
-    assert excerpt.tags(words) == lexicon.tags(words) and "money" not in excerpt.vectors
-    assert all(np.array_equal(excerpt.vectors[word], lexicon.vectors[word]) for word in words)
+    assert excerpt.tags(words) == lexicon.tags(words) and not excerpt.vectors.of(["money"]).any()
+    assert np.array_equal(excerpt.vectors.of(words), lexicon.vectors.of(words))
 
 
 def test_splits_share_no_word_and_augmentation_only_trains():

@@ -94,6 +94,7 @@ def write_project(folder: Path) -> Path:
         },
         "change": {
             "datasets": {"words": "words"},
+            "method": "circe",
             "max_usages": 10,
             "sgns": {"dimensions": 16, "window": 4, "negative": 5, "epochs": 20},
             "classifier": {"encoder": "./encoder", "max_sentences": 200},

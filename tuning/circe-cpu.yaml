@@ -1,6 +1,7 @@
 # CIRCE on SemEval's English and Latin with the paper's encoder, cut down for a CPU:
 # the classifier sees 2,000 sentences, and MPE 50 usages a period, of 48 tokens at most.
 change:
+  method: circe
   datasets:
     semeval_english: data:semeval_english
     semeval_latin: data:semeval_latin

@@ -1,5 +1,6 @@
 # CIRCE's Tables 2 and 3 from the authors' own two rankings, with nothing to train.
 change:
+  method: circe
   datasets:  # The accuracies are those of Table 3.
     de-durel: {path: "data:circe_predictions/de-durel", accuracy: 0.59, group: development}
     de-surel: {path: "data:circe_predictions/de-surel", accuracy: 0.95, group: development}

@@ -1,6 +1,7 @@
 # CIRCE on its six data sets (Pömsl and Lyapin 2020, Table 2), with the settings of section 5. Meant for a GPU.
 # The paper states neither SGNS's epochs nor the classifier's batch size, so those are raysem's defaults.
 change:
+  method: circe
   datasets:
     de-durel: {path: "data:durel", group: development, encoder: google-bert/bert-base-german-cased}
     de-surel: {path: "data:surel", group: development, encoder: google-bert/bert-base-german-cased}

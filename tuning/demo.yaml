@@ -28,6 +28,7 @@ pairs:
     lr_experts: {low: 3.0e-4, high: 2.0e-3, log: true}
 
 change:
+  method: circe
   datasets:
     planted:
       path: sotu:planted

@@ -4,15 +4,17 @@ import random
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from raysem.change.circe import Circe, Scores, ThetaObjective, heuristic_theta, peak, upper_half
+from raysem.change.blend import Blend, Scores, Weights
+from raysem.change.circe import PARTS, Circe, ThetaObjective, circe_weights, heuristic_theta, peak, upper_half
 from raysem.stats.metrics import Estimate, ranking_score
-
-PARTS = ("sgns", "time_classifier")
 
 
 @dataclass(frozen=True)
 class Measured:
-    """`parts` holds the scores of one method, or of CIRCE's two. `tune_words` have gold that is for θ alone."""
+    """`parts` holds the scores of one method, of CIRCE's two, or of those that `weights` blends.
+
+    `lows` and `highs` bound them, and `typical` is as for `Blend`. `tune_words` have gold that is for θ alone.
+    """
 
     name: str
     parts: Mapping[str, Scores]
@@ -21,10 +23,15 @@ class Measured:
     binary_gold: Scores = field(default_factory=dict)
     tune_words: Sequence[str] = ()
     synthetic: bool = False
+    weights: Weights | None = None
+    lows: Mapping[str, Scores] = field(default_factory=dict)
+    highs: Mapping[str, Scores] = field(default_factory=dict)
+    typical: Mapping[str, float] = field(default_factory=dict)
 
     @property
     def circe(self) -> Circe | None:
-        return Circe(*(self.parts[part] for part in PARTS)) if len(self.parts) == len(PARTS) else None
+        blended = not self.weights and self.parts.keys() >= set(PARTS)
+        return Circe(*(self.parts[part] for part in PARTS)) if blended else None
 
     @property
     def report_gold(self) -> dict[str, float]:
@@ -60,9 +67,11 @@ def tuning(data: Measured, everything: Sequence[Measured], *, oracle: bool) -> T
 
 @dataclass
 class Assessment:
-    """`curve` is ρ(θ) on the reported words."""
+    """`lows` and `highs` bound the scores that have an interval. `curve` is ρ(θ) on the reported words."""
 
-    ranking: dict[str, float]
+    ranking: Scores
+    lows: Scores
+    highs: Scores
     metrics: dict[str, Estimate] = field(default_factory=dict)
     theta: float | None = None
     theta_source: str | None = None
@@ -72,7 +81,8 @@ class Assessment:
 def assess(data: Measured, tuned: tuple[Tuning, float] | None = None, fixed_theta: float | None = None) -> Assessment:
     """The ranking takes a fixed θ if there is one, then the tuned one, then the paper's heuristic."""
     gold, circe = data.report_gold, data.circe
-    result = Assessment(dict(next(iter(data.parts.values()))))
+    only, weights = next(iter(data.parts)), data.weights
+    result = Assessment(data.parts[only], data.lows.get(only, {}), data.highs.get(only, {}))
     if gold:
         result.metrics = {f"rho_{part}": ranking_score(scores, gold) for part, scores in data.parts.items()}
     if data.accuracy is not None:
@@ -85,7 +95,7 @@ def assess(data: Measured, tuned: tuple[Tuning, float] | None = None, fixed_thet
         }
         known = {source: theta for source, theta in thetas.items() if theta is not None}
         result.theta_source, result.theta = next(iter(known.items()))
-        result.ranking = circe.blend(result.theta)
+        weights = circe_weights(result.theta)
         if gold:
             objective = ThetaObjective([(circe, gold)])
             result.curve = objective.curve()
@@ -97,6 +107,16 @@ def assess(data: Measured, tuned: tuple[Tuning, float] | None = None, fixed_thet
                 result.metrics[f"rho_{source}"] = ranking_score(circe.blend(theta), scored_on)
         if tuned and result.theta_source == "tuned":
             result.theta_source = f"tuned on {tuned[0].tuned_on}"
+    if weights:
+        blend = Blend(data.parts, data.typical)
+        bounded = {word for lows in data.lows.values() for word in lows}
+        result.ranking = blend.ranking(weights)
+        result.lows, result.highs = (
+            {word: rank for word, rank in blend.ranking(weights, bounds).items() if word in bounded}
+            for bounds in (data.lows, data.highs)
+        )
+    if data.weights and gold:
+        result.metrics["rho_blend"] = ranking_score(result.ranking, gold)
     changed = upper_half(result.ranking)
     if hits := [changed[word] == label for word, label in data.binary_gold.items() if word in changed]:
         result.metrics["binary_accuracy"] = Estimate(sum(hits) / len(hits))

@@ -1,13 +1,13 @@
 """CIRCE's rank ensemble (Pömsl and Lyapin 2020, section 4.3)."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
+from raysem.change.blend import Blend, Scores, Weights
 from raysem.stats.metrics import ranks, spearman
 
-Scores = Mapping[str, float]
+PARTS = ("sgns", "time_classifier")
 
 THETAS = [step / 1000 for step in range(1001)]
 """Where the curve ρ(θ) is drawn."""
@@ -24,19 +24,17 @@ def upper_half(scores: Scores) -> dict[str, int]:
     return {word: int(rank > middle) for word, rank in zip(scores, ranks(list(scores.values())), strict=True)}
 
 
-class Circe:
-    """Two rankings, over the words that both of them score. Higher is more changed."""
+def circe_weights(theta: float) -> Weights:
+    """r = θ·r_CD + (1 − θ)·r_CF"""
+    return {"time_classifier": theta, "sgns": 1 - theta}
 
+
+class Circe(Blend):
     def __init__(self, context_free: Scores, context_dependent: Scores) -> None:
-        self.words = [word for word in context_free if word in context_dependent]
-        self._free = ranks([context_free[word] for word in self.words])
-        self._dependent = ranks([context_dependent[word] for word in self.words])
+        super().__init__(dict(zip(PARTS, (context_free, context_dependent), strict=True)))
 
     def blend(self, theta: float) -> dict[str, float]:
-        """r = θ·r_CD + (1 − θ)·r_CF, rounded so that ranks which tie on paper also tie here."""
-        return dict(
-            zip(self.words, (theta * self._dependent + (1 - theta) * self._free).round(9).tolist(), strict=True)
-        )
+        return self.ranking(circe_weights(theta))
 
     def rho(self, theta: float, gold: Scores) -> float:
         """Spearman's ρ of the blend. A blend in which all words tie orders nothing, and counts as 0."""

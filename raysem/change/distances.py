@@ -1,27 +1,45 @@
 """Distances between two periods' usage vectors."""
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-_BLOCK = 1024
+Vectors = NDArray[np.float64]
+
+_BLOCK = 512
+
+
+def euclidean(first: ArrayLike, second: ArrayLike) -> Vectors:
+    """All distances between [n, width] and [m, width], as [n, m]."""
+    # ‖a − b‖² = ‖a‖² + ‖b‖² − 2a·b cancels badly for near-duplicates, unless centred and in double precision.
+    a, b = np.asarray(first, dtype=np.float64), np.asarray(second, dtype=np.float64)
+    a, b = a - a.mean(0), b - a.mean(0)
+    squared = np.square(a).sum(1)[:, None] + np.square(b).sum(1) - 2 * a @ b.T
+    return np.sqrt(np.maximum(squared, 0, out=squared), out=squared)
 
 
 def mpe(first: ArrayLike, second: ArrayLike) -> float:
     """The mean pairwise Euclidean distance of [n, width] and [m, width] (Pömsl and Lyapin 2020, section 4.2)."""
-    # ‖a − b‖² = ‖a‖² + ‖b‖² − 2a·b cancels badly for near-duplicates, unless centred and in double precision.
-    a, b = np.asarray(first, dtype=np.float64), np.asarray(second, dtype=np.float64)
-    a, b = a - a.mean(0), b - a.mean(0)
-    b_squared, total = np.square(b).sum(1), 0.0
+    a, b = np.asarray(first), np.asarray(second)
+    centre = a.mean(0)
+    # Each row gets its squared length and a 1, so that one product gives ‖a‖² + ‖b‖² − 2a·b. That cancels badly for
+    # near-duplicates unless centred, and then single precision is good to six digits of the mean.
+    left, right = (np.ones((len(rows), rows.shape[1] + 2), np.float32) for rows in (a, b))
+    for extended, rows, place in ((left, a, -2), (right, b, -1)):
+        centred = np.subtract(rows, centre, out=extended[:, :-2], casting="same_kind")
+        extended[:, place] = np.einsum("ij,ij->i", centred, centred)
+    left[:, :-2] *= -2
+    total = 0.0
     for at in range(0, len(a), _BLOCK):
-        rows = a[at : at + _BLOCK]
-        squared = np.square(rows).sum(1)[:, None] + b_squared - 2 * rows @ b.T
-        total += np.sqrt(np.maximum(squared, 0, out=squared), out=squared).sum()
-    return float(total / (len(a) * len(b)))
+        squared = left[at : at + _BLOCK] @ right.T
+        total += float(np.sqrt(np.maximum(squared, 0, out=squared), out=squared).sum())
+    return total / (len(a) * len(b))
 
 
 def apd(first: ArrayLike, second: ArrayLike) -> float:
     """The average pairwise cosine distance. On unit vectors it is 1 − mean(a)·mean(b), with no pairs to form."""
-    return float(1 - _unit(first).mean(0) @ _unit(second).mean(0))
+    return float(1 - unit(first).mean(0) @ unit(second).mean(0))
 
 
 def prt(first: ArrayLike, second: ArrayLike) -> float:
@@ -29,9 +47,9 @@ def prt(first: ArrayLike, second: ArrayLike) -> float:
     return apd([np.asarray(first).mean(0)], [np.asarray(second).mean(0)])
 
 
-def _unit(vectors: ArrayLike) -> NDArray[np.float64]:
+def unit(vectors: ArrayLike) -> Vectors:
     rows = np.asarray(vectors, dtype=np.float64)
-    return rows / np.linalg.norm(rows, axis=1, keepdims=True)
+    return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-12)
 
 
-DISTANCES = {"apd": apd, "prt": prt, "mpe": mpe}
+DISTANCES: dict[str, Callable[[ArrayLike, ArrayLike], float]] = {"apd": apd, "prt": prt, "mpe": mpe}

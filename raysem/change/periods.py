@@ -1,68 +1,102 @@
-"""One pass over a data set's corpora, which leaves what every later part needs."""
+"""The first pass over a data set's corpora, which leaves their text and their counts for every later part."""
 
-import random
 from collections import Counter
-from collections.abc import Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
-from raysem.data.records import ChangeData, Sentence, Usage
-from raysem.errors import InputError, some
+from raysem.data.records import ChangeData, Sentence
+from raysem.data.text import split_words
+from raysem.errors import InputError
 from raysem.files import read_json, write_json
 
-Usages = tuple[list[Usage], list[Usage]]
+COMMON = 5
+"""Occurrences in all that show a word to exist."""
+
+
+class Counts(NamedTuple):
+    """A word's occurrences in each period, those of them that have no capital, and the documents that they are in."""
+
+    total: list[int]
+    plain: list[int]
+    documents: list[int]
+
+
+class Survey(NamedTuple):
+    """The size of each period, and the counts of the targets and of all common words. `forms` are the targets' own."""
+
+    sentences: list[int]
+    tokens: list[int]
+    documents: list[int]
+    words: dict[str, Counts]
+    forms: dict[str, list[str]]
+
+    @classmethod
+    def read(cls, path: Path) -> "Survey":
+        survey = cls(*read_json(path))
+        return survey._replace(words={word: Counts(*counts) for word, counts in survey.words.items()})
 
 
 def sgns_word(target: str) -> str:
     return "_".join(target.split())
 
 
-def shared_vocabulary(data: ChangeData, min_count: int) -> list[str]:
-    """The words that occur `min_count` times in each corpus."""
-    first, second = (Counter(word for sentence in corpus(()) for word in sentence.words) for corpus in data.corpora)
-    words = sorted(word for word, count in (first & second).items() if count >= min_count and word[0].isalpha())
-    if not words:
-        raise InputError(f"No word occurs {min_count} times in both corpora. List the targets, or give more text.")
-    return words
+@dataclass
+class _Tally:
+    sentences: int = 0
+    unnamed: int = 0
+    named: set[str] = field(default_factory=set)
+    total: Counter[str] = field(default_factory=Counter)
+    plain: Counter[str] = field(default_factory=Counter)
+    documents: Counter[str] = field(default_factory=Counter)
+    usages: Counter[str] = field(default_factory=Counter)
+    _document: str = ""
+    _seen: set[str] = field(default_factory=set)
+
+    def add(self, sentence: Sentence) -> None:
+        self.sentences += 1
+        self.total.update(sentence.words)
+        self.plain.update(sentence.words if sentence.text.islower() else split_words(sentence.text))
+        self.usages.update(target for target, _ in sentence.usages)
+        if not sentence.document or sentence.document != self._document:
+            self._document, self._seen = sentence.document, set()
+            self.unnamed += not sentence.document
+            self.named.add(sentence.document)
+        self.documents.update(new := set(sentence.words) - self._seen)
+        self._seen |= new
 
 
-def write_periods(folder: Path, data: ChangeData, *, max_usages: int | None, seed: int) -> None:
-    """Write `words<n>.txt` for SGNS, `text<n>.txt` for the encoder, each target's usages, and the counts.
-
-    With `max_usages` 0, usages are only counted.
-    """
-    (folder / "usages").mkdir(parents=True)
-    usages: dict[str, Usages] = {target: ([], []) for target in data.targets}
-    counts = {target: [0, 0] for target in data.targets}
-    sentences = [0, 0]
-    for period, corpus in enumerate(data.corpora):
-        rngs = {target: random.Random(f"{seed} {period} {target}") for target in data.targets if max_usages}
-        for found in _copy(corpus(counts), folder, period + 1):
-            sentences[period] += 1
-            for target, usage in found:
-                counts[target][period] += 1
-                kept = usages[target][period]
-                if max_usages is None or len(kept) < max_usages:
-                    kept.append(usage)
-                elif kept and (slot := rngs[target].randrange(counts[target][period])) < max_usages:  # A reservoir.
-                    kept[slot] = usage
-        if not sentences[period]:
-            raise InputError(f"{some(data.files[period])}: period {period + 1} has no text. Check the files.")
-    for number, target in enumerate(data.targets if max_usages != 0 else ()):
-        write_json(folder / "usages" / f"{number}.json", usages[target])
-    write_json(folder / "counts.json", {"sentences": sentences, "targets": counts})
-
-
-def read_usages(path: Path) -> Usages:
-    first, second = ([Usage(*usage) for usage in period] for period in read_json(path))
-    return first, second
-
-
-def _copy(sentences: Iterator[Sentence], folder: Path, number: int) -> Iterator[list[tuple[str, Usage]]]:
-    with (
-        (folder / f"words{number}.txt").open("w", encoding="utf-8") as words,
-        (folder / f"text{number}.txt").open("w", encoding="utf-8") as text,
-    ):
-        for sentence in sentences:
-            words.write(" ".join(sentence.words) + "\n")
-            text.write(sentence.text + "\n")
-            yield sentence.usages
+def write_periods(folder: Path, data: ChangeData) -> None:
+    """Write `words<n>.txt` for the models of words, `text<n>.txt` for the time classifier, and `survey.json`."""
+    tallies = [_Tally() for _ in data.corpora]
+    forms: dict[str, Counter[str]] = {target: Counter() for target in data.targets}
+    for number, (corpus, tally) in enumerate(zip(data.corpora, tallies, strict=True), 1):
+        with (
+            (folder / f"words{number}.txt").open("w", encoding="utf-8") as words,
+            (folder / f"text{number}.txt").open("w", encoding="utf-8") as text,
+        ):
+            for sentence in corpus(forms):
+                words.write(" ".join(sentence.words) + "\n")
+                text.write(sentence.text + "\n")
+                tally.add(sentence)
+                for target, usage in sentence.usages:
+                    forms[target][usage.target.lower()] += 1
+        if not tally.sentences:
+            raise InputError(f"Period {number} ({data.periods[number - 1]}) has no text. Check its files.")
+    everywhere = sum((tally.total for tally in tallies), Counter[str]())
+    counts = {
+        word: Counts(
+            [(tally.usages if word in forms else tally.total)[word] for tally in tallies],
+            [tally.plain[word] * (not word[0].isupper()) for tally in tallies],
+            [tally.documents[sgns_word(word)] for tally in tallies],
+        )
+        for word in [*data.targets, *sorted(word for word, count in everywhere.items() if count >= COMMON)]
+    }
+    survey = Survey(
+        [tally.sentences for tally in tallies],
+        [tally.total.total() for tally in tallies],
+        [tally.unnamed + len(tally.named - {""}) for tally in tallies],
+        counts,
+        {target: [form for form, _ in found.most_common()] for target, found in forms.items()},
+    )
+    write_json(folder / "survey.json", survey)

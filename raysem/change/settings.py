@@ -32,13 +32,14 @@ class ClassifierSettings(TrainingSettings):
 
 
 Distance = Literal["apd", "prt", "mpe"]
+Part = Literal["sgns", "time_classifier", Distance]
 
 
 class EmbeddingSettings(Settings):
-    """For the method `encoder`. `model` is a saved model, or `pairs` for this sweep's; else `encoder` serves."""
+    """Of usages. `model` is a saved model, or `pairs` for this sweep's; else the untuned `encoder` serves."""
 
     model: str | None = None
-    encoder: str = "FacebookAI/xlm-roberta-base"
+    encoder: str = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
     layers: Count | None = None
     max_length: Annotated[int, Field(ge=16)] = 128
     distance: Distance = "apd"

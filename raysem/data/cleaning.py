@@ -3,6 +3,7 @@
 import html
 import re
 from dataclasses import replace
+from functools import lru_cache
 
 import emoji
 
@@ -13,6 +14,7 @@ _ENTITY = re.compile(r"&#?\w+;")
 _HANDLE = re.compile(r"(?<!\w)@\w+")
 
 
+@lru_cache(maxsize=100_000)  # Each member of an ensemble, and each trial of an actor, cleans the same texts.
 def clean_usage(usage: Usage) -> Usage:
     """Drop HTML and emoji, and write `@name` as `@user`. Each side is cleaned alone, so the target stays whole."""
     return Usage.between(_clean(usage.before).lstrip(), usage.target, _clean(usage.after).rstrip())

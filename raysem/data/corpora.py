@@ -1,4 +1,4 @@
-"""Readers for change data sets: SemEval's and CIRCE's folders, usage graphs, or any two corpora."""
+"""Readers for change data sets: SemEval's and CIRCE's folders, and usage graphs."""
 
 import re
 import unicodedata
@@ -11,15 +11,12 @@ from typing import Literal
 from raysem.data.records import ChangeData, Sentence
 from raysem.data.scores import read_graded, read_words
 from raysem.data.targets import Targets
-from raysem.data.text import plain_name, read_lines, split_sentences
+from raysem.data.text import LONGEST_SENTENCE, plain_name, read_lines, short_sentences
 from raysem.data.usage_graphs import read_usage_graphs, uses_files
 from raysem.errors import InputError
 from raysem.files import files_under
 
 Form = Literal["lemma", "token"]
-
-LONGEST_SENTENCE = 5_000
-"""Characters. A longer line is taken for a paragraph or a document, and is cut up."""
 
 _LEADING_YEAR = re.compile(r"-?\d{1,4}\t")
 
@@ -47,7 +44,7 @@ def read_folder(
     else:
         raise InputError(
             f"{folder}: not a data set folder. It needs corpus1/ and corpus2/ (SemEval), c1.txt and c2.txt (CIRCE) "
-            "or data/*/uses.csv (usage graphs). Otherwise give the two corpora themselves."
+            "or data/*/uses.csv (usage graphs). Otherwise give a file or a folder for each period."
         )
     listed = _first(folder, "targets.txt", "targets.tsv")
     graded, binary = _first(folder, "truth/graded.txt", "truth.tsv"), _first(folder, "truth/binary.txt")
@@ -57,17 +54,22 @@ def read_folder(
 
 
 def read_corpora(periods: Sequence[Sequence[Path]], targets: list[str], *, form: Form = "token") -> ChangeData:
-    """Two corpora, each of text files or folders of them, with a sentence or a paragraph on each line."""
-    first, second = ([file for path in paths for file in _text_files(path)] for paths in periods)
-    corpora = partial(_sentences, first, form), partial(_sentences, second, form)
-    return ChangeData(corpora, targets, (first, second), form)
+    """Corpora, each of text files or folders of them, with one sentence on each line."""
+    files = [[file for path in paths for file in text_files(path)] for paths in periods]
+    names = [f"corpus {number}" for number in range(1, len(files) + 1)]
+    return ChangeData(tuple(partial(_sentences, own, form) for own in files), targets, files, form, names)
+
+
+def without_year(line: str) -> str:
+    year = _LEADING_YEAR.match(line)
+    return line[year.end() :] if year else line
 
 
 def _first(folder: Path, *names: str) -> Path | None:
     return next((folder / name for name in names if (folder / name).is_file()), None)
 
 
-def _text_files(path: Path) -> list[Path]:
+def text_files(path: Path) -> list[Path]:
     if not path.exists():
         raise InputError(f"{path}: no such file or folder. Check the path.")
     files = [file for file in files_under(path) if not any(p.startswith(".") for p in file.relative_to(path).parts)]
@@ -75,7 +77,7 @@ def _text_files(path: Path) -> list[Path]:
         raise InputError(f"{path}: the folder is empty. Put this period's text files in it.")
     for file in files:
         if plain_name(file).endswith((".csv", ".jsonl", ".parquet")):
-            raise InputError(f"{file}: a corpus is plain text, not a table. Save each period's text as a .txt file.")
+            raise InputError(f"{file}: a table cannot be one of several corpora. Give one table with all periods.")
     return files
 
 
@@ -83,13 +85,7 @@ def _sentences(files: list[Path], form: Form, targets: Collection[str]) -> Itera
     read = Targets(targets).in_lemmas if form == "lemma" else Targets(targets).in_text
     for file in files:
         for line in read_lines(file):
-            year = _LEADING_YEAR.match(line)
-            line = unicodedata.normalize("NFC", line[year.end() :] if year else line)
-            for piece in _pieces(line) if len(line) > LONGEST_SENTENCE else (line,):
+            line = unicodedata.normalize("NFC", without_year(line))
+            for piece in short_sentences(line) if len(line) > LONGEST_SENTENCE else (line,):
                 if (sentence := read(piece)).words:
                     yield sentence
-
-
-def _pieces(line: str) -> Iterator[str]:
-    for sentence in split_sentences(line):
-        yield from re.findall(rf"(?s).{{1,{LONGEST_SENTENCE}}}(?:\s|$)|\S{{1,{LONGEST_SENTENCE}}}", sentence)

@@ -46,12 +46,25 @@ class Pair:
         return self.first, self.second
 
 
+class Document(NamedTuple):
+    """Text from one source. Several of one name are parts of one document."""
+
+    name: str
+    date: str
+    text: str
+
+
 class Sentence(NamedTuple):
-    """A sentence as the encoder reads it (`text`) and as SGNS does (`words`), with the targets that it holds."""
+    """A sentence as the encoder reads it (`text`) and as SGNS does (`words`), with the targets that it holds.
+
+    One with no `document` counts as a document of its own.
+    """
 
     text: str
     words: list[str]
     usages: list[tuple[str, Usage]]
+    document: str = ""
+    date: str = ""
 
 
 Corpus = Callable[[Collection[str]], Iterator[Sentence]]
@@ -60,11 +73,16 @@ Corpus = Callable[[Collection[str]], Iterator[Sentence]]
 
 @dataclass(frozen=True)
 class ChangeData:
-    """Two periods, the words to rank, and gold (higher is more changed) where there is any."""
+    """Each period's corpus, the words to rank, and gold (higher is more changed) where there is any.
 
-    corpora: tuple[Corpus, Corpus]
+    Change is measured from the first period to the last. `reading` stands for the options that the files are read with.
+    """
+
+    corpora: tuple[Corpus, ...]
     targets: list[str]
-    files: tuple[list[Path], list[Path]]
-    form: str
+    files: list[list[Path]]
+    reading: str
+    periods: list[str]
     gold: dict[str, float] = field(default_factory=dict)
     binary_gold: dict[str, float] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)

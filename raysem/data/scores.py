@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from raysem.data.tables import HEADER_WITHIN, SEPARATORS, Record, match_columns, read_table, split_rows, unguard
-from raysem.data.text import read_lines
+from raysem.data.text import read_lines, split_words
 from raysem.errors import InputError
 
 _KEYS = ("id", "idx", "word", "lemma", "target", "targetword", "lexeme")
@@ -122,7 +122,7 @@ def _bare_records(path: Path, lines: list[str]) -> Iterator[Record]:
         (mark for mark in SEPARATORS if 2 * sum(mark in line.strip() for line in filled) > len(filled)), ""
     )
     try:
-        rows = split_rows(lines, separator or "\t")
+        rows = list(split_rows(lines, separator or "\t"))
     except csv.Error as error:
         raise InputError(f"{path}, {error}. Remove the stray quote.") from None
     for index, (line, cells) in enumerate(rows):
@@ -154,3 +154,14 @@ def read_words(path: Path) -> list[str]:
     if phrase := next((word for word in words if len(word.split()) > 1), None):
         raise InputError(f'{path}: "{phrase}" is not a single word. Write one word on each line, with no title.')
     return words
+
+
+def read_targets(path: Path) -> dict[str, list[str]]:
+    """A list of words, each with the forms that a column headed forms gives it."""
+    columns = {"key": _KEYS[2:], "forms": ("forms", "form", "inflections", "wordforms")}
+    targets: dict[str, list[str]] = {word: [] for word in read_words(path)}
+    for line, cells in read_table(path, columns, columns) or ():
+        if (word := normal(unguard(cells["key"]))) not in targets:
+            raise InputError(f"{path}, line {line}: these forms have no word. Fill it in, or remove the line.")
+        targets[word] += split_words(normal(cells["forms"]))
+    return targets

@@ -2,7 +2,9 @@
 
 import csv
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections import deque
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -41,43 +43,55 @@ def match_columns(names: Iterable[str], columns: Columns) -> dict[str, int]:
     return {ours: places[0] for ours, places in found.items() if places}
 
 
-def split_rows(lines: Sequence[str], separator: str, *, first_line: int = 1, quoted: bool = True) -> list[Row]:
+def split_rows(lines: Iterable[str], separator: str, *, first_line: int = 1, quoted: bool = True) -> Iterator[Row]:
     """The rows that are not empty. Raises `csv.Error` where the quotes do not pair up."""
     if separator == " ":
-        lines = [line.strip() for line in lines]
+        lines = (line.strip() for line in lines)
     quote = '"' if quoted else None
     reader = csv.reader(lines, delimiter=separator, quotechar=quote, strict=True, skipinitialspace=separator in ", ")
-    rows, line = [], first_line
+    line = first_line
     try:
         for cells in reader:
             if any(cell.strip() for cell in cells):
-                rows.append(Row(line, cells))
+                yield Row(line, cells)
             line = first_line + reader.line_num
     except csv.Error as error:
         raise csv.Error(f"line {line}: {error}") from None
-    return rows
 
 
-def read_table(path: Path, columns: Columns, required: Collection[str], *, quoted: bool = True) -> list[Record] | None:
-    """The rows under the first line that names the `required` columns, or None if no line does."""
-    lines = list(read_lines(path))
-    for number, line in enumerate(lines[:HEADER_WITHIN], 1):
+def open_table(
+    path: Path, columns: Columns, required: Collection[str], *, quoted: bool = True
+) -> Iterator[Record] | None:
+    """Stream the rows under the first line that names the `required` columns. None if no line does."""
+    for number, line in enumerate(islice(read_lines(path), HEADER_WITHIN), 1):
         for separator in SEPARATORS:
             header = next(csv.reader([line], delimiter=separator, skipinitialspace=separator == " "), [])
             places = match_columns(header, columns)
             # Split at spaces, a title such as "Word score list" would pass for a header.
             if places.keys() >= set(required) and (separator != " " or len(places) == len(line.split())):
-                rows = _body(path, lines[number:], number + 1, separator, quoted)
-                return [_record(path, row, places, len(header)) for row in rows if row.cells != header]
+                rows = _body(path, number, separator, quoted)
+                return (_record(path, row, places, len(header)) for row in rows if row.cells != header)
     return None
 
 
-def _body(path: Path, lines: Sequence[str], first_line: int, separator: str, quoted: bool) -> list[Row]:
+def read_table(path: Path, columns: Columns, required: Collection[str], *, quoted: bool = True) -> list[Record] | None:
+    records = open_table(path, columns, required, quoted=quoted)
+    return None if records is None else list(records)
+
+
+def _body(path: Path, header_line: int, separator: str, quoted: bool) -> Iterator[Row]:
+    def rows(quoted: bool) -> Iterator[Row]:
+        lines = islice(read_lines(path), header_line, None)
+        return split_rows(lines, separator, first_line=header_line + 1, quoted=quoted)
+
     try:
-        return split_rows(lines, separator, first_line=first_line, quoted=quoted)
+        if quoted and separator == "\t":
+            deque(rows(quoted), maxlen=0)
+    except csv.Error:  # Quotes that do not pair up show that this is TSV of the kind without quoting.
+        quoted = False
+    try:
+        yield from rows(quoted)
     except csv.Error as error:
-        if separator == "\t":  # Quotes that do not pair up show that this is TSV of the kind without quoting.
-            return split_rows(lines, separator, first_line=first_line, quoted=False)
         raise InputError(f"{path}, {error}. Put the cell in quotes, and double the quotes inside it.") from None
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from raysem.data.inflection import Inflection
 from raysem.data.records import Sentence, Usage
 from raysem.data.text import WORD
 
@@ -33,8 +34,9 @@ def english_forms(word: str, *, verb: bool) -> set[str]:
 class Targets:
     """Reads lines as sentences, with the usages of the given targets."""
 
-    def __init__(self, names: Iterable[str]) -> None:
-        self.names = dict.fromkeys(names)
+    def __init__(self, names: Iterable[str], inflection: Inflection | None = None) -> None:
+        self.names, self.inflection = dict.fromkeys(names), inflection
+        self._looked_up: set[str] = set()
         self.forms: dict[str, list[str]] = {}
         for name in self.names:
             word, suffix = bare(name).lower(), name[len(bare(name)) :].lower()
@@ -59,13 +61,20 @@ class Targets:
         """Running text: any letter case matches, and so do the inflections of a target named `_nn` or `_vb`."""
         text = " ".join(line.split())
         words = WORD.findall(text.lower())
+        if self.inflection and not self._looked_up.issuperset(words):
+            for word in set(words) - self._looked_up:
+                self._looked_up.add(word)
+                if (name := self.inflection.target_of(word)) and name in self.names:
+                    self.forms.setdefault(word, [name])
         if self.forms.keys().isdisjoint(words):
             return Sentence(text, words, [])
-        text = WORD.sub(lambda match: bare(match[0]) if match[0].lower() in self.forms else match[0], text)
+        if "_" in text:
+            text = WORD.sub(lambda match: bare(match[0]) if match[0].lower() in self.forms else match[0], text)
         usages: list[tuple[str, Usage]] = []
         words = []
         for form, match in zip(WORD.findall(line), WORD.finditer(text), strict=True):
-            names = [form] if form in self.names else self.forms.get(form.lower(), [])
-            words.extend(names or [form.lower()])
-            usages.extend((name, Usage(text, *match.span())) for name in names)
+            names = [form] if form in self.names else self.forms.get(form.lower(), ())
+            words += names or [form.lower()]
+            for name in names:
+                usages.append((name, Usage(text, *match.span())))
         return Sentence(text, words, usages)

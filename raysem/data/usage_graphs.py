@@ -8,6 +8,7 @@ from pathlib import Path
 from raysem.data.records import ChangeData, Sentence, Usage
 from raysem.data.scores import Scores, normal, read_scores
 from raysem.data.tables import read_table
+from raysem.data.targets import Targets
 from raysem.data.text import split_words
 from raysem.errors import InputError
 
@@ -20,7 +21,7 @@ def uses_files(folder: Path) -> list[Path]:
 
 
 def read_usage_graphs(folder: Path, groupings: tuple[str, str] | None = None) -> ChangeData:
-    """Each use's context is a sentence of its period, and only the marked occurrence in it is a usage."""
+    """Each use's context is a sentence of its period, and of a marked word only the marked occurrence is a usage."""
     files = uses_files(folder)
     periods: dict[str, list[tuple[str, Usage]]] = {}
     for file in files:
@@ -35,8 +36,9 @@ def read_usage_graphs(folder: Path, groupings: tuple[str, str] | None = None) ->
     return ChangeData(
         corpora=(partial(_sentences, periods[chosen[0]]), partial(_sentences, periods[chosen[1]])),
         targets=list(dict.fromkeys(word for uses in periods.values() for word, _ in uses)),
-        files=(files, files),
-        form="uses",
+        files=[files],
+        reading="uses",
+        periods=[f"grouping {name}" if len(name) < 3 else name for name in chosen],
         gold=gold.graded,
         binary_gold=gold.labels,
     )
@@ -56,6 +58,8 @@ def _uses(file: Path) -> Iterator[tuple[str, str, Usage]]:
 
 
 def _sentences(uses: list[tuple[str, Usage]], targets: Collection[str]) -> Iterator[Sentence]:
+    others = Targets(set(targets) - {word for word, _ in uses})
     for word, usage in uses:
         words = [*split_words(usage.before.lower()), "_".join(word.split()), *split_words(usage.after.lower())]
-        yield Sentence(" ".join(usage.text.split()), words, [(word, usage)] if word in targets else [])
+        marked = [(word, usage)] if word in targets else []
+        yield Sentence(" ".join(usage.text.split()), words, marked + others.in_text(usage.text).usages)

@@ -1,6 +1,6 @@
 """Static word vectors: GloVe and word2vec files, and the table that raysem keeps of them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 
@@ -55,7 +55,7 @@ class VectorTable:
         index = read_json(folder / "words.json")
         self.width: int = index["width"]
         self._rows = {word: row for row, word in reversed(list(enumerate(index["words"])))}
-        self._vectors = np.memmap(folder / "vectors.f16", "<f2", "r").reshape(-1, self.width)
+        self._vectors = np.asarray(np.memmap(folder / "vectors.f16", "<f2", "r")).reshape(-1, self.width)
 
     @staticmethod
     def write(folder: Path, vectors: Iterable[tuple[str, Vector]]) -> None:
@@ -70,10 +70,7 @@ class VectorTable:
                 file.write(vector.astype("<f2").tobytes())
         write_json(folder / "words.json", {"width": len(first[1]), "words": words})
 
-    def __contains__(self, word: str) -> bool:
-        return word in self._rows or word.lower() in self._rows
-
-    def __getitem__(self, word: str) -> Vector:
-        """The vector of the word as written or in lower case (as in Twitter GloVe), or zeros for an unknown word."""
-        row = self._rows.get(word, self._rows.get(word.lower()))
-        return np.zeros(self.width, np.float32) if row is None else self._vectors[row].astype(np.float32)
+    def of(self, words: Sequence[str]) -> Vector:
+        """[words, width]: of each word as written or in lower case (as in Twitter GloVe), or zeros if it is unknown."""
+        rows = np.array([self._rows.get(word, self._rows.get(word.lower(), -1)) for word in words], dtype=np.int64)
+        return np.where(rows[:, None] < 0, 0, self._vectors[rows].astype(np.float32))

@@ -33,10 +33,10 @@ def to_device(values: ArrayLike | Tensor, device: torch.device) -> Tensor:
     return tensor.pin_memory().to(device, non_blocking=True) if device.type == "cuda" else tensor
 
 
-def make_batch(rows: Sequence[Tokens], device: torch.device, *, pad: int, multiple: int = 1) -> Batch:
-    """The length is rounded up to a `multiple`."""
+def make_batch(rows: Sequence[Tokens], device: torch.device, *, pad: int, multiple: int, limit: int) -> Batch:
+    """The length is rounded up to a `multiple`, though not past `limit`."""
     lengths = np.array([len(row.ids) for row in rows])
-    mask = np.arange(-(-lengths.max() // multiple) * multiple) < lengths[:, None]
+    mask = np.arange(max(lengths.max(), min(lengths.max() + -lengths.max() % multiple, limit))) < lengths[:, None]
     ids, types = np.full(mask.shape, pad), np.zeros(mask.shape, dtype=np.int64)
     ids[mask], types[mask] = [n for row in rows for n in row.ids], [n for row in rows for n in row.types]
     read, targets = [[0] for _ in rows], [list[tuple[int, int]]() for _ in rows]

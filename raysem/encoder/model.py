@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import torch
@@ -13,14 +15,17 @@ from torch import Tensor, nn
 
 from raysem.data.records import Usage
 from raysem.encoder.batch import Batch, make_batch, to_device
+from raysem.encoder.graphs import LENGTH_STEP, ROWS_STEP, Graphs, Layers
 from raysem.encoder.packed import FAMILIES, packed_states
 from raysem.encoder.tokens import Tokenizer, Tokens
 from raysem.errors import InputError
 
 Pooling = Literal["first", "mean", "first_last"]
 
+_DEBERTAS = ("deberta", "deberta-v2")
+
 INFERENCE_TOKENS = {"cpu": 2048, "cuda": 16_384}
-"""Tokens in a batch that needs no gradients. A CPU is quickest while the batch stays in its cache."""
+"""Tokens in a batch that needs no gradients. A GPU needs many to be kept busy."""
 
 
 class Encoder(nn.Module):
@@ -36,8 +41,11 @@ class Encoder(nn.Module):
             raise InputError(f"{folder}: the weights lack {absent[0]}. Give the folder of a whole encoder.")
         if hasattr(self.transformer, "pooler"):
             self.transformer.pooler = None
+        allow_autocast(self.transformer)
         self.tokenizer = Tokenizer(transformers.AutoTokenizer.from_pretrained(folder), max_length=max_length)
         self.width: int = self.transformer.config.hidden_size
+        self._is_bert = self.transformer.config.model_type in FAMILIES and not self.transformer.config.is_decoder
+        self._graphs: Graphs | None = None
 
     @property
     def device(self) -> torch.device:
@@ -54,20 +62,47 @@ class Encoder(nn.Module):
             if name.startswith("embeddings.") or (layer and int(layer[1]) < (layers or 0)):
                 parameter.requires_grad_(False)
 
+    @contextmanager
+    def replaying(self) -> Iterator[None]:
+        """Within this, training on a GPU goes through `Graphs`, whose rules then hold."""
+        known = self._is_bert or self.transformer.config.model_type in _DEBERTAS
+        trained = known and any(weights.requires_grad for weights in self.transformer.encoder.parameters())
+        if self.device.type == "cuda" and trained:
+            self._graphs = Graphs(list(self.transformer.encoder.parameters()))
+        try:
+            yield
+        finally:
+            self._graphs = None
+
     def batch(self, rows: Sequence[Tokens]) -> Batch:
-        return make_batch(rows, self.device, pad=self.tokenizer.pretrained.pad_token_id or 0)
+        multiple = LENGTH_STEP if self._graphs and self.training else 1
+        pad = self.tokenizer.pretrained.pad_token_id or 0
+        return make_batch(rows, self.device, pad=pad, multiple=multiple, limit=self.tokenizer.max_length)
 
     def forward(self, batch: Batch) -> Tensor:
         """The last layer's states at `batch.read`, [batch, places, width]."""
-        transformer, config = self.transformer, self.transformer.config
-        segments = {"token_type_ids": batch.types} if getattr(config, "type_vocab_size", 0) > 1 else {}
+        transformer = self.transformer
+        inputs = {"input_ids": batch.ids}
+        inputs |= {"token_type_ids": batch.types} if getattr(transformer.config, "type_vocab_size", 0) > 1 else {}
         bf16 = self.device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
-        with torch.autocast(self.device.type, torch.bfloat16, enabled=bf16):
-            if config.model_type in FAMILIES and not config.is_decoder:
-                embedded = transformer.embeddings(input_ids=batch.ids, **segments)
-                return packed_states(transformer.encoder.layer, embedded, batch).float()
-            states = transformer(input_ids=batch.ids, attention_mask=batch.mask.long(), **segments).last_hidden_state
-            return states.take_along_dim(batch.read[..., None], dim=1).float()
+        with torch.autocast(self.device.type, torch.bfloat16, enabled=bf16, cache_enabled=False):
+            if self._graphs and self.training:
+                embedded = transformer.embeddings(**inputs, **({} if self._is_bert else {"mask": batch.mask}))
+                rows = (torch.arange(len(embedded) + -len(embedded) % ROWS_STEP, device=self.device)) % len(embedded)
+                states = self._graphs(lambda: self._layers(embedded), embedded[rows], batch.mask[rows])[: len(embedded)]
+            elif self._is_bert:
+                return packed_states(transformer.encoder.layer, transformer.embeddings(**inputs), batch).float()
+            else:
+                states = transformer(**inputs, attention_mask=batch.mask.long()).last_hidden_state
+        return states.take_along_dim(batch.read[..., None], dim=1).float()
+
+    def _layers(self, embedded: Tensor) -> Layers:
+        """The model's own layers, without the steps before them that copy from or to the host."""
+        layers = self.transformer.encoder
+        if self._is_bert:
+            return lambda states, mask: layers(states, attention_mask=mask[:, None, None])[0]
+        relative = layers.get_rel_pos(embedded)
+        return lambda states, mask: layers(states, mask, output_hidden_states=False, relative_pos=relative)[0]
 
     def save(self, folder: Path) -> None:
         self.transformer.save_pretrained(folder)
@@ -94,6 +129,18 @@ class Encoder(nn.Module):
                 usage, text, target = to_device(places, self.device).T
                 vectors[usage] = pool(self(batch), batch.targets, "mean")[text, target]
         return vectors.cpu().numpy()
+
+
+def allow_autocast(transformer: Any) -> None:
+    """DeBERTa v1 adds a float32 bias to its queries, and then masks bf16 scores with float32's minimum, which fails."""
+    for layer in transformer.encoder.layer if transformer.config.model_type == "deberta" else ():
+        attention = layer.attention.self
+        attention.transpose_for_scores = partial(_heads_in_autocast_type, attention.num_attention_heads)
+
+
+def _heads_in_autocast_type(heads: int, states: Tensor) -> Tensor:
+    split, device = states.unflatten(-1, (heads, -1)).transpose(1, 2), states.device.type
+    return split.to(torch.get_autocast_dtype(device)) if torch.is_autocast_enabled(device) else split
 
 
 def pool(states: Tensor, targets: Tensor, pooling: Pooling) -> Tensor:

@@ -56,15 +56,15 @@ class Tokenizer:
         return joined
 
     def _pieces(self, usages: Sequence[Usage]) -> list[_Piece]:
-        pieces = []
-        for at in range(0, len(usages), 4096):
-            chunk = usages[at : at + 4096]
+        pieces, distinct = {}, list(dict.fromkeys(usages))
+        for at in range(0, len(distinct), 4096):
+            chunk = distinct[at : at + 4096]
             texts = list(dict.fromkeys(usage.text for usage in chunk))
-            encoded = self.pretrained(texts, add_special_tokens=False, verbose=False)
+            encoded = self.pretrained(texts, add_special_tokens=False, return_attention_mask=False, verbose=False)
             encodings = dict(zip(texts, encoded.encodings, strict=True))
             for usage in chunk:
-                encoding = encodings[usage.text]
-                hit = [n for n, (a, b) in enumerate(encoding.offsets) if max(a, usage.start) < min(b, usage.end)]
+                encoding, (_, start, end) = encodings[usage.text], usage
+                hit = [n for n, (a, b) in enumerate(encoding.offsets) if start < b and a < end and a < b]
                 # SentencePiece gives a lone word-start mark the offsets of the letter after it.
                 if len(hit) > 1 and encoding.tokens[hit[0]] == "▁":
                     del hit[0]
@@ -72,8 +72,8 @@ class Tokenizer:
                     raise InputError(
                         f'The encoder has no token for "{usage.target}" in "{usage.text[:80]}". Remove it.'
                     )
-                pieces.append(_Piece(encoding.ids, hit[0], hit[-1] + 1))
-        return pieces
+                pieces[usage] = _Piece(encoding.ids, hit[0], hit[-1] + 1)
+        return [pieces[usage] for usage in usages]
 
     def _layout(self, count: int) -> list[tuple[int | None, list[int], list[int]]]:
         """The tokenizer's own arrangement of `count` texts, as runs of (text number or None, ids, type ids)."""

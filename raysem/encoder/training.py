@@ -130,6 +130,10 @@ class Trainer:
     def run(self) -> Iterator[Progress]:
         """Yield before the first step and after each one. Raises `Interrupted`, after a checkpoint, on request."""
         yield self.progress
+        with self.task.encoder.replaying():
+            yield from self._steps()
+
+    def _steps(self) -> Iterator[Progress]:
         per_epoch, evaluations = self.steps_per_epoch, self.task.evaluations_per_epoch
         evaluate_at = {math.ceil(per_epoch * part / evaluations) % per_epoch for part in range(1, evaluations + 1)}
         while self.step < self.steps:
@@ -160,13 +164,13 @@ class Trainer:
         if epsilon:
             shared = [tensor.detach().requires_grad_() for tensor in loss.fixed]
             value = backward_with_fgm(lambda: loss.of(*shared), task.encoder.word_embeddings, epsilon)
-            torch.autograd.backward(loss.fixed, [tensor.grad for tensor in shared])  # type: ignore[misc]
+            torch.autograd.backward(loss.fixed, [tensor.grad for tensor in shared])
         else:
             value = loss.of(*loss.fixed)
             value.backward()
         norm = nn.utils.clip_grad_norm_(self._weights, self.settings.max_grad_norm)
         self.optimizer.step()
-        self.optimizer.zero_grad()
+        self.optimizer.zero_grad(set_to_none=task.encoder.device.type == "cpu")  # CUDA graphs write into them.
         self.schedule.step()
         self.step += 1
         self._unchecked.append(value.detach() + 0 * norm)  # NaN unless the gradient is finite too.

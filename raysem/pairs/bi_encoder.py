@@ -58,7 +58,7 @@ class BiEncoder(PairModel[Example]):
 
     def _cosines(self, batch: Batch, compared: Tensor) -> Tensor:
         vectors = pool(self.encoder(batch), batch.targets, "mean")[:, 0]
-        return torch.cosine_similarity(*vectors[compared].unbind(1))
+        return torch.cosine_similarity(vectors[compared[:, 0]], vectors[compared[:, 1]])
 
     def groups(self, examples: Sequence[Example]) -> list[list[int]]:
         """Pairs that share a text, as many of WiC's and MCL-WiC's do. A batch encodes it once."""

@@ -1,6 +1,8 @@
 """The base model and the mixture-of-experts models (Chen et al. 2022, section 3.1)."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -66,8 +68,10 @@ class CrossEncoder(PairModel[Example]):
     def prepare(self, pairs: Sequence[Pair], lexicon: Lexicon) -> list[Example]:
         usages = [pair.usages for pair in cleaned(pairs, self.settings)]
         experts = [expert for expert in self.experts if isinstance(expert, BiLstmExpert)]
+        texts = {usage: split_usage(usage) for usage in dict.fromkeys(chain(*usages))} if experts else {}
+        read = [{usage: expert.read(text, lexicon) for usage, text in texts.items()} for expert in experts]
         return [
-            Example(tokens, [[expert.read(split_usage(usage), lexicon) for usage in both] for expert in experts])
+            Example(tokens, [[readings[usage] for usage in both] for readings in read])
             for tokens, both in zip(self.encoder.tokenizer.pairs(usages), usages, strict=True)
         ]
 
@@ -91,6 +95,14 @@ class CrossEncoder(PairModel[Example]):
             targets = (self.gate(encodings)[..., None] * encodings).sum(-2)
         first, second = targets.unbind(1)
         return self.mlp(match(first, second, states[:, 0], self.settings.matching))
+
+    @contextmanager
+    def watching_gate(self) -> Iterator[dict[str, float]]:
+        seen, means = list[Tensor](), dict[str, float]()
+        with self.gate.register_forward_hook(lambda *call: seen.append(call[-1])) if self.gate else nullcontext():
+            yield means
+        if seen:
+            means.update(zip(["encoder", *self.vocabularies], torch.cat(seen).mean((0, 1)).tolist(), strict=True))
 
     def length(self, example: Example) -> int:
         return len(example.tokens.ids)

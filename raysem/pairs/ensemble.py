@@ -1,7 +1,7 @@
 """A model folder: the members whose probabilities are averaged (Chen et al. 2022, section 3.4)."""
 
 import shutil
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -34,12 +34,11 @@ class Ensemble:
             shutil.copytree(lexicon.folder, folder / "lexicon")
         manifest.write()
 
-    def member_probabilities(self, pairs: Sequence[Pair]) -> dict[str, NDArray[np.float32]]:
-        def probabilities(name: str) -> NDArray[np.float32]:
-            model = load_model(self.manifest.member(name)).to(self.device)
-            return model.probabilities(model.prepare(pairs, self.lexicon))
+    def members(self) -> Iterator[tuple[str, PairModel]]:
+        return ((name, load_model(self.manifest.member(name)).to(self.device)) for name in self.manifest.members)
 
-        return {name: probabilities(name) for name in self.manifest.members}
+    def member_probabilities(self, pairs: Sequence[Pair]) -> dict[str, NDArray[np.float32]]:
+        return {name: model.probabilities(model.prepare(pairs, self.lexicon)) for name, model in self.members()}
 
     def probabilities(self, pairs: Sequence[Pair]) -> NDArray[np.float32]:
         """The probability that the word means the same in both texts, for each pair."""

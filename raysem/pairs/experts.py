@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
-from torch.nn.utils.rnn import pad_sequence
 
+from raysem.encoder.batch import to_device
 from raysem.pairs.lexicon import Lexicon, Words
 from raysem.pairs.settings import Expert
 
@@ -54,24 +55,40 @@ class BiLstmExpert(nn.Module):
 
     def read(self, text: Words, lexicon: Lexicon) -> Reading:
         ids = torch.tensor([self._ids.get(symbol, 0) for symbol in symbols(self.kind, text.words, lexicon)])
-        vectors = torch.from_numpy(np.stack([lexicon.vectors[w] for w in text.words])) if self.kind == "word" else None
+        vectors = torch.from_numpy(lexicon.vectors.of(text.words)) if self.kind == "word" else None
         return Reading(ids, vectors, text.target)
 
     def forward(self, texts: Sequence[Reading]) -> Tensor:
         """[texts, width]"""
         device = self.embeddings.weight.device
-        inputs = self.embeddings(torch.cat([text.ids for text in texts]).to(device))
+        inputs = self.embeddings(to_device(torch.cat([text.ids for text in texts]), device))
         if fixed := [text.vectors for text in texts if text.vectors is not None]:
-            inputs = inputs + torch.cat(fixed).to(device)
-        each = list(zip(inputs.split([len(text.ids) for text in texts]), texts, strict=True))
-        rightward = _last_state(self.rightward, [words[: text.target + 1] for words, text in each])
-        leftward = _last_state(self.leftward, [words[text.target :].flip(0) for words, text in each])
+            inputs = inputs + to_device(torch.cat(fixed), device)
+        sizes, targets = np.array([(len(text.ids), text.target) for text in texts]).T
+        ends = sizes.cumsum()
+        rightward = _last_states(self.rightward, inputs, ends - sizes, targets + 1, step=1)
+        leftward = _last_states(self.leftward, inputs, ends - 1, sizes - targets, step=-1)
         return self.projection(torch.cat([rightward, leftward], dim=-1))
 
 
-def _last_state(lstm: nn.LSTM, sequences: list[Tensor]) -> Tensor:
-    states, _ = lstm(pad_sequence(sequences))
-    return states[[len(sequence) - 1 for sequence in sequences], range(len(sequences))]
+def _last_states(
+    lstm: nn.LSTM, inputs: Tensor, starts: NDArray[np.int64], lengths: NDArray[np.int64], *, step: int
+) -> Tensor:
+    """The state after each run of `lengths` rows of `inputs`, from `starts`.
+
+    On a CPU the batch shrinks whenever half of its runs have ended, which is twice as fast as padding or packing.
+    """
+    device, order = inputs.device, np.argsort(-lengths, kind="stable")
+    starts, lengths = starts[order], lengths[order]
+    at, state, last = 0, None, list[Tensor]()
+    while running := int((lengths > at).sum()):
+        until = lengths[running // 2 if running > 4 and device.type == "cpu" else 0]
+        rows = starts[:running] + step * np.minimum(np.arange(at, until)[:, None], lengths[:running] - 1)
+        states, state = lstm(inputs[to_device(rows, device)], state and tuple(part[:, :running] for part in state))
+        ended = np.flatnonzero(lengths[:running] <= until)
+        last.insert(0, states[to_device(lengths[ended] - 1 - at, device), to_device(ended, device)])
+        at = until
+    return torch.cat(last)[to_device(np.argsort(order), device)]
 
 
 class SeparateGate(nn.Module):

@@ -55,7 +55,7 @@ class Lexicon:
             write_json(folder / "tags.json", {" ".join(words): self.tags(words) for words in texts})
         if (self.folder / "vectors").exists():
             vocabulary = sorted({word for words in texts for word in words})
-            VectorTable.write(folder / "vectors", ((word, self.vectors[word]) for word in vocabulary))
+            VectorTable.write(folder / "vectors", zip(vocabulary, self.vectors.of(vocabulary), strict=True))
 
     @cached_property
     def _tags(self) -> dict[str, list[str]]:

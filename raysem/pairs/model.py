@@ -1,7 +1,8 @@
 """What every model of pairs can do."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Generic, TypeVar
 
@@ -50,6 +51,11 @@ class PairModel(nn.Module, ABC, Generic[E]):
     def groups(self, examples: Sequence[E]) -> list[list[int]]:
         """The examples that are cheaper to train on together, if there are any."""
         return []
+
+    @contextmanager
+    def watching_gate(self) -> Iterator[dict[str, float]]:
+        """Yields what afterwards holds the mean weight that the gate gave each expert, if there is a gate."""
+        yield {}
 
     def probabilities(self, examples: Sequence[E]) -> NDArray[np.float32]:
         """The probability of the same meaning, for each example."""

@@ -1,20 +1,73 @@
 """Plots, drawn without a screen."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from io import BytesIO
 from pathlib import Path
+from typing import Any
+
+
+def _figure(width: float, height: float) -> Any:
+    from matplotlib.figure import Figure
+
+    return Figure(figsize=(width, height), layout="constrained")
+
+
+def _png(figure: Any) -> bytes:
+    figure.savefig(stream := BytesIO(), format="png", dpi=100)
+    return stream.getvalue()
 
 
 def plot_theta(
     path: Path, thetas: Sequence[float], rhos: Sequence[float], marks: Mapping[str, float | None], title: str
 ) -> None:
     """ρ(θ), with a line at each of the named θs."""
-    from matplotlib.figure import Figure
-
-    figure = Figure(figsize=(6.4, 3.6), layout="constrained")
+    figure = _figure(6.4, 3.6)
     axes = figure.subplots()
     axes.step(thetas, rhos, where="mid", color="black", linewidth=1.2)
     for number, (name, theta) in enumerate(marks.items()):
         axes.axvline(theta or 0, color=f"C{number}", linestyle="--", label=f"{name}: {theta:.2f}")
     axes.set(xlabel="θ (0 is SGNS alone, 1 the time classifier alone)", ylabel="Spearman's ρ", title=title)
     axes.legend(frameon=False)
-    figure.savefig(path, dpi=120)
+    path.write_bytes(_png(figure))
+
+
+def pair_plots(summary: Mapping[str, Any]) -> Iterator[tuple[str, bytes]]:
+    """Headings, each with its plot."""
+    if scores := [score for score in summary["scores"] if score["metric"] == "macro_f1"]:
+        yield "The variants compared", _variants(scores)
+    trials = {name: [t for t in own if t["score"] is not None] for name, own in summary["pairs"]["trials"].items()}
+    if searched := list(dict.fromkeys(key for own in trials.values() for trial in own for key in trial["params"])):
+        yield "The effect of each searched parameter", _parameters(searched, trials)
+
+
+def _variants(scores: Sequence[Mapping[str, Any]]) -> bytes:
+    figure = _figure(6.4, 0.8 + 0.3 * len(scores))
+    axes = figure.subplots()
+    for row, score in enumerate(scores):
+        axes.plot([score["low"], score["high"]], [row, row], color="grey")
+        axes.plot(score["value"], row, "o", color="C0")
+    axes.set(xlabel="macro-F1, with its 95% interval over words", ylim=(len(scores) - 0.5, -0.5))
+    axes.set_yticks(range(len(scores)), [score["subject"] for score in scores])
+    return _png(figure)
+
+
+def _parameters(searched: Sequence[str], trials: Mapping[str, Sequence[Mapping[str, Any]]]) -> bytes:
+    """Each complete trial's score on the selection pairs, against each of its parameters."""
+    columns = min(len(searched), 3)
+    rows = -(-len(searched) // columns)
+    figure = _figure(3.4 * columns + 1, 2.8 * rows)
+    for place, key in enumerate(searched, 1):
+        axes = figure.add_subplot(rows, columns, place)
+        points = {
+            name: [(t["params"][key], t["score"]) for t in own if key in t["params"]] for name, own in trials.items()
+        }
+        values = [value for own in points.values() for value, _ in own]
+        numeric = all(type(value) in (int, float) for value in values)
+        for number, (name, own) in enumerate(points.items()):
+            across = [value if numeric else str(value)[-24:].replace("$", r"\$") for value, _ in own]
+            axes.scatter(across, [score for _, score in own], color=f"C{number}", label=name if place == 1 else None)
+        if numeric and 0 < 4 * min(values) < max(values):
+            axes.set_xscale("log")
+        axes.set(xlabel=key, ylabel="macro-F1 on select")
+    figure.legend(loc="outside right upper", frameon=False)
+    return _png(figure)

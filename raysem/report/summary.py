@@ -10,7 +10,10 @@ _LABELS = {
     "macro_f1": "macro-F1",
     "rho_sgns": "ρ, SGNS",
     "rho_time_classifier": "ρ, time classifier",
-    "rho_encoder": "ρ, encoder",
+    "rho_apd": "ρ, encoder's APD",
+    "rho_prt": "ρ, encoder's PRT",
+    "rho_mpe": "ρ, encoder's MPE",
+    "rho_blend": "ρ, blend",
     "rho_fixed": "ρ, blend at the fixed θ",
     "rho_heuristic": "ρ, blend at the heuristic θ",
     "rho_tuned": "ρ, blend at the tuned θ",
@@ -56,6 +59,10 @@ def tables(summary: Mapping[str, Any]) -> Iterator[Table]:
         title = "Pairs" + (" (synthetic gold)" if summary["pairs"]["synthetic"] else "")
         rows = [[subject, str(own["macro_f1"]), str(own["accuracy"])] for subject, own in pairs.items()]
         yield Table(title, ["model", "macro-F1 [95% over words]", "accuracy"], rows)
+    if gates := (summary["pairs"] or {}).get("gates"):
+        experts = list(dict.fromkeys(expert for weights in gates.values() for expert in weights))
+        rows = [[name, *(_number(weights.get(expert)) for expert in experts)] for name, weights in gates.items()]
+        yield Table("The gates' mean weights on the reported pairs", ["model", *experts], rows)
     for subject, own in scores.items():
         if subject not in pairs and any(metric.startswith("rho") for metric in own):
             title = f"Change: {subject}" + (" (synthetic gold)" if any(s.synthetic for s in own.values()) else "")
@@ -70,13 +77,13 @@ def tables(summary: Mapping[str, Any]) -> Iterator[Table]:
         yield Table(f"{paper['title']}: this sweep (the paper)", ["", *map(label, metrics)], rows)
 
 
-def top_words(summary: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
-    """A heading and the most changed words, for each data set."""
-    for name, ranking in summary["change"].items():
-        facts = ["synthetic"] * ranking["synthetic"] + [f"{ranking['words']:,} words"]
-        if ranking["theta"] is not None:
-            facts.append(f"θ = {ranking['theta']:.2f}, {ranking['theta_source']}")
-        yield f"Most changed in {name} ({'; '.join(facts)})", ", ".join(ranking["top"])
+def ranking_heading(name: str, ranking: Mapping[str, Any]) -> str:
+    facts = ["synthetic"] * ranking["synthetic"] + [f"{ranking['words']:,} words"]
+    if ranking["changed"] is not None:
+        facts.append(f"{ranking['changed']:,} marked as changed")
+    if ranking["theta"] is not None:
+        facts.append(f"θ = {ranking['theta']:.2f}, {ranking['theta_source']}")
+    return f"Most changed in {name} ({'; '.join(facts)})"
 
 
 def _number(value: float | None) -> str:

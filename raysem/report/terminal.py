@@ -68,9 +68,9 @@ class Terminal:
     def summary(self, summary: Mapping[str, Any]) -> None:
         for table in summaries.tables(summary):
             self.table(table)
-        for heading, words in summaries.top_words(summary):
-            self.console.print(f"\n{heading}", style="bold")
-            self.say(words)
+        for name, ranking in summary["change"].items():
+            self.console.print(f"\n{summaries.ranking_heading(name, ranking)}", style="bold")
+            self.say(", ".join(ranking["top"]))
 
     @contextmanager
     def live(self, rows: Callable[[], list[Row]]) -> Iterator[None]:

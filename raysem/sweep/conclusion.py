@@ -7,7 +7,8 @@ from raysem.errors import RaysemError
 from raysem.files import digest, read_json, remove
 from raysem.report.summary import Score
 from raysem.sweep import final, jobs
-from raysem.sweep.change_stages import add_embedding
+from raysem.sweep.final_change import Dataset
+from raysem.sweep.final_pairs import Member
 from raysem.sweep.ledger import Ledger, TrialRecord
 from raysem.sweep.plan import Plan
 from raysem.sweep.searches import theta_searches, weights_of
@@ -34,20 +35,18 @@ def _best_weights(variant: str, ledger: Ledger, folder: SweepFolder) -> tuple[Tr
     return best, Artifact(key, folder.trial(variant, best.number) / weights_of(best))
 
 
-def plan_after_pairs(plan: Plan, ledger: Ledger, folder: SweepFolder) -> list[Stage]:
-    """Add the stages that measure change with the best bi-encoder, now that it is known, and return them."""
+def plan_the_rest(plan: Plan, ledger: Ledger, folder: SweepFolder) -> list[Stage]:
+    """The change track's stages, now that the pair searches and the screening are done."""
     pairs, change = plan.pairs, plan.config.change
     if not (pairs and change and change.embedding.model == "pairs" and (variant := pairs.config.bi_variant)):
-        return []
+        return plan.plan_close_looks()
     best, weights = _best_weights(variant, ledger, folder)
     settings = pairs.settings_for(variant, best.params)
     encoder = pairs.encoders[settings.encoder]
     settings = settings.model_copy(update={"encoder": encoder.key})
     inputs = {"encoder": encoder, "weights": weights}
-    stages = [plan.cache.stage(f"{best.name}/encoder", jobs.trained_encoder, inputs, {"settings": settings})]
-    for dataset in (dataset for dataset in plan.datasets if dataset.usages):
-        stages += add_embedding(dataset, stages[0].output / "encoder", change.embedding, plan.cache)
-    return stages
+    trained = plan.cache.stage(f"{best.name}/encoder", jobs.trained_encoder, inputs, {"settings": settings})
+    return [trained, *plan.plan_close_looks(trained.output / "encoder")]
 
 
 def ensemble_stage(plan: Plan, ledger: Ledger, folder: SweepFolder) -> Stage:
@@ -67,7 +66,7 @@ def ensemble_stage(plan: Plan, ledger: Ledger, folder: SweepFolder) -> Stage:
             ]
             if name in pairs.config.members:
                 settings = pairs.settings_for(name, best.params)
-                members.append(final.Member(name, settings))
+                members.append(Member(name, settings))
                 inputs["weights"].append(weights)
                 inputs["encoders"].append(pairs.encoders[settings.encoder])
                 summary["pairs"]["members"][name] = {"trial": best.number, "score": best.score, "params": best.params}
@@ -87,7 +86,7 @@ def ensemble_stage(plan: Plan, ledger: Ledger, folder: SweepFolder) -> Stage:
             if data.name in searches and (winner := ledger.best(searches[data.name][0].study)):
                 tuned = searches[data.name][1], winner.params["theta"]
             thetas[data.name] = tuned and tuned[1], dataset.group
-            datasets.append(final.Dataset(data, dataset.group, dataset.counts, tuned))
+            datasets.append(Dataset.of(dataset, config.change, tuned))
     fixed_theta = config.change.theta.value if config.change else None
     key = digest(ledger.facts["sweep"]["id"], summary, thetas)
     # These come after the key, since they name paths, which change when a workspace moves.

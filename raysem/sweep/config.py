@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import BeforeValidator, Field, ValidationError, model_validator
 
-from raysem.change.settings import ClassifierSettings, EmbeddingSettings, SgnsSettings
+from raysem.change.settings import ClassifierSettings, Distance, EmbeddingSettings, Part, SgnsSettings
 from raysem.data.addresses import AddressSettings
 from raysem.encoder.settings import Count, Share
 from raysem.errors import suggest
@@ -135,9 +135,18 @@ class PairsConfig(Settings):
         return self
 
 
+def _comma_separated(value: Any) -> Any:
+    return [str(name).strip() for name in (value.split(",") if isinstance(value, str) else value)]
+
+
 class DatasetConfig(Settings):
     path: str | None = None
-    corpora: tuple[str, str] | None = None
+    corpora: Annotated[list[str], Field(min_length=2)] | None = None
+    periods: Annotated[list[str], BeforeValidator(_comma_separated)] | None = None
+    text_column: str | None = None
+    date_column: str | None = None
+    document_column: str | None = None
+    language: str = "auto"
     targets: str | None = None
     gold: str | None = None
     tune_words: str | None = None
@@ -155,7 +164,9 @@ class DatasetConfig(Settings):
     @model_validator(mode="after")
     def _one_source(self) -> Self:
         if (self.path is None) == (self.corpora is None):
-            raise ValueError("give either path (a data set's folder) or corpora (two files or folders).")
+            raise ValueError(
+                "give either path (a table, or a data set's folder) or corpora (each period's file or folder)."
+            )
         return self
 
 
@@ -167,22 +178,52 @@ class ThetaConfig(Settings):
 
 class ChangeConfig(Settings):
     datasets: Annotated[dict[Name, DatasetConfig], Field(min_length=1)]
-    method: Literal["sgns", "time-classifier", "circe", "encoder"] = "circe"
+    method: Literal["blend", "sgns", "time-classifier", "circe", "encoder"] = "blend"
+    weights: dict[Part, Annotated[float, Field(ge=0)]] = {"sgns": 1, "apd": 1, "prt": 1}
     min_count: Count = 3
     vocabulary_count: Count = 30
-    max_usages: Count | None = 500
+    candidates: Count = 300
+    controls: Annotated[int, Field(ge=0)] = 100
+    alpha: Annotated[float, Field(gt=0, lt=1)] = 0.05
+    max_usages: Count | None = 100
     sgns: SgnsSettings = SgnsSettings()
     classifier: ClassifierSettings = ClassifierSettings()
     embedding: EmbeddingSettings = EmbeddingSettings()
     theta: ThetaConfig = ThetaConfig()
 
     @property
-    def uses_sgns(self) -> bool:
-        return self.method in ("sgns", "circe")
+    def parts(self) -> list[Part]:
+        """The rankings that the method rests on."""
+        parts: dict[str, list[Part]] = {
+            "blend": [part for part, weight in self.weights.items() if weight],
+            "sgns": ["sgns"],
+            "time-classifier": ["time_classifier"],
+            "circe": ["sgns", "time_classifier"],
+            "encoder": [self.embedding.distance],
+        }
+        return parts[self.method]
 
     @property
-    def uses_classifier(self) -> bool:
-        return self.method in ("time-classifier", "circe")
+    def distances(self) -> list[Part]:
+        """The parts that come from the embedding's encoder."""
+        return [part for part in self.parts if part in get_args(Distance)]
+
+    def blend_weights(self, *, screened: bool) -> dict[str, float] | None:
+        """None where the score is CIRCE's blend, or one part's own. The screen orders the words that it left out."""
+        if self.method == "circe" or not (self.method == "blend" or screened):
+            return None
+        weights: dict[str, float] = {part: self.weights[part] if self.method == "blend" else 1 for part in self.parts}
+        return weights | ({"screen": 1e-6} if screened else {})
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if not self.parts:
+            raise ValueError("weights: all are 0. Give one part a weight.")
+        if self.embedding.model and not self.distances:
+            raise ValueError("embedding.model serves the methods encoder and blend, with apd, prt or mpe. Use one.")
+        if self.theta.value is not None and self.method != "circe":
+            raise ValueError("theta.value serves only the method circe. Set that method too.")
+        return self
 
     def classifier_for(self, dataset: DatasetConfig) -> ClassifierSettings:
         return self.classifier.model_copy(update={"encoder": dataset.encoder or self.classifier.encoder})
@@ -223,9 +264,6 @@ class Config(Settings):
             and (both := {*self.pairs.variants, "ensemble", "frozen"} & set(self.change.datasets))
         ):
             raise ValueError(f"{both.pop()} names both a pair model and a data set. Rename the data set.")
-        if self.change and self.change.embedding.model:
-            if self.change.method != "encoder":
-                raise ValueError("change.embedding.model serves only the method encoder. Set that method too.")
-            if self.change.embedding.model == "pairs" and not (self.pairs and self.pairs.bi_variant):
-                raise ValueError("change.embedding.model is pairs, but no variant is a bi-encoder. Add the variant bi.")
+        if self.change and self.change.embedding.model == "pairs" and not (self.pairs and self.pairs.bi_variant):
+            raise ValueError("change.embedding.model is pairs, but no variant is a bi-encoder. Add the variant bi.")
         return self

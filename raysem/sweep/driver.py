@@ -15,7 +15,7 @@ from raysem.files import digest, remove
 from raysem.report.terminal import Terminal
 from raysem.sweep import progress
 from raysem.sweep.cluster import choose_address
-from raysem.sweep.conclusion import ensemble_stage, is_current, plan_after_pairs, publish, require_members
+from raysem.sweep.conclusion import ensemble_stage, is_current, plan_the_rest, publish, require_members
 from raysem.sweep.config import Config
 from raysem.sweep.control import Control, DiskFull, describe
 from raysem.sweep.ledger import Ledger
@@ -134,10 +134,10 @@ def _run(plan: Plan, folder: SweepFolder, address: str | None, store: Store, ter
 def _finished_ensemble(plan: Plan, control: Control) -> Stage | None:
     """The ensemble task, if it and all before it are done, so that Ray need not start."""
     ledger, change = control.ledger, plan.config.change
-    if any(search.missing(ledger) for search in control.searches):
+    if any(search.missing(ledger) for search in control.searches) or not all(stage.done for stage in plan.screening):
         return None
     require_members(plan, ledger)
-    control.add(later := plan_after_pairs(plan, ledger, control.folder))
+    control.add(later := plan_the_rest(plan, ledger, control.folder))
     if not all(stage.key in control.finished for stage in plan.stages + later):
         return None
     thetas = theta_searches([d.measured() for d in plan.datasets], change.theta, plan.config.seed) if change else {}

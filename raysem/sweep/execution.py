@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import optuna
 
 from raysem.sweep.cluster import Share, connected, share_out
-from raysem.sweep.conclusion import ensemble_stage, is_current, plan_after_pairs, require_members
+from raysem.sweep.conclusion import ensemble_stage, is_current, plan_the_rest, require_members
 from raysem.sweep.control import Control
 from raysem.sweep.objectives import Objective, PairObjective, ThetaTrial
 from raysem.sweep.plan import Plan
@@ -35,7 +35,8 @@ def execute(plan: Plan, control: Control, address: str | None) -> Stage:
                 runner.wait(plan.pairs.stages)
                 _search_pairs(plan.pairs, config.seed, control, home, share)
                 require_members(plan, control.ledger)
-            control.add(later := plan_after_pairs(plan, control.ledger, control.folder))
+            runner.wait(plan.screening)
+            control.add(later := plan_the_rest(plan, control.ledger, control.folder))
             runner.submit(later)
             runner.wait(plan.stages + later)
             _search_theta(plan, control)

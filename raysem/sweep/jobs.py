@@ -2,27 +2,36 @@
 
 import shutil
 from functools import lru_cache
+from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from raysem.change.distances import DISTANCES
-from raysem.change.periods import read_usages, sgns_word
+from raysem.change.contexts import ContextModel, ContextSpace
+from raysem.change.explanation import explain
+from raysem.change.measures import difference, distance
+from raysem.change.periods import Survey, sgns_word
+from raysem.change.samples import read_sample
 from raysem.change.settings import ClassifierSettings, Distance, SgnsSettings
 from raysem.change.sgns import Space, aligned_distances, train_sgns
+from raysem.change.vocabulary import beyond_frequency, frequency
 from raysem.data.cleaning import clean_pair
+from raysem.data.records import Usage
 from raysem.data.vectors import VectorTable
 from raysem.files import read_json, write_json
 from raysem.pairs.lexicon import Lexicon, split_usage, tagger_files
 from raysem.pairs.settings import PairSettings
 from raysem.pairs.splits import Splits
+from raysem.stats.metrics import Estimate
 from raysem.sweep.stages import Job
 
 if TYPE_CHECKING:
     from raysem.encoder.model import Encoder
 
-SCORES = "scores.json"
+FOUND, WORDS, SCREEN, COMPANY, VECTORS = "found.json", "words.json", "screen.json", "company.json", "vectors.npy"
+STOP_WORDS = 60
+"""The commonest words, which label no cluster."""
 
 
 def sgns(job: Job, corpus: Path, settings: SgnsSettings, seed: int, threshold: float, keep: list[str]) -> None:
@@ -32,10 +41,23 @@ def sgns(job: Job, corpus: Path, settings: SgnsSettings, seed: int, threshold: f
 
 
 def procrustes(job: Job, first: list[Path], second: list[Path], targets: list[str]) -> None:
-    """The mean over seeds of each target's distance."""
+    """The mean over seeds of each target's distance. Where there are several seeds, their extremes bound it."""
     words = [sgns_word(target) for target in targets]
-    distances = [aligned_distances(Space.load(a), Space.load(b), words) for a, b in zip(first, second, strict=True)]
-    write_json(job.out / SCORES, dict(zip(targets, np.mean(distances, axis=0).tolist(), strict=True)))
+    each = np.array(
+        [aligned_distances(Space.load(a), Space.load(b), words) for a, b in zip(first, second, strict=True)]
+    )
+    found = np.array([each.mean(0), each.min(0), each.max(0)]).T.tolist()
+    estimates = [Estimate(*values[: 3 if len(each) > 1 else 1]) for values in found]
+    write_json(job.out / WORDS, {t: {"distances": {"sgns": e}} for t, e in zip(targets, estimates, strict=True)})
+
+
+def contexts(job: Job, corpora: list[Path], survey: Path, targets: list[str]) -> None:
+    counts = {sgns_word(word): own.total for word, own in Survey.read(survey).words.items()}
+    model = ContextModel(corpora, counts, [sgns_word(target) for target in targets])
+    model.space.save(job.out)
+    shifts = dict(zip(targets, model.shifts().values(), strict=True))
+    write_json(job.out / SCREEN, beyond_frequency(shifts, {t: frequency(counts[sgns_word(t)]) for t in targets}))
+    write_json(job.out / COMPANY, dict(zip(targets, model.company().values(), strict=True)))
 
 
 def time_classifier(job: Job, encoder: Path, texts: list[Path], settings: ClassifierSettings, seed: int) -> None:
@@ -57,18 +79,49 @@ def _loaded(folder: Path, max_length: int, layers: int | None) -> "Encoder":
     return Encoder(folder, max_length=max_length, layers=layers)
 
 
-def word_distance(
-    job: Job, encoder: Path, usages: Path, max_length: int, layers: int | None, distance: Distance
-) -> None:
+def embed(job: Job, encoder: Path, usages: Path, max_length: int, layers: int | None) -> None:
     import torch
 
-    model, (first, second) = _loaded(encoder, max_length, layers), read_usages(usages)
+    model, rows = _loaded(encoder, max_length, layers), [Usage(*usage) for usage in read_json(usages)]
     try:
-        vectors = model.to(job.device()).embed(first + second)
+        np.save(job.out / VECTORS, model.to(job.device()).embed(rows))
     finally:  # The GPU is this task's only while it runs.
         model.to("cpu")
         torch.cuda.empty_cache()
-    write_json(job.out / "distance.json", DISTANCES[distance](vectors[: len(first)], vectors[len(first) :]))
+    write_json(job.out / FOUND, len(rows))
+
+
+_context_space = lru_cache(maxsize=1)(ContextSpace.load)
+
+
+def measure_word(
+    job: Job,
+    sample: Path,
+    shards: list[Path],
+    contexts: Path | None,
+    distances: dict[str, Distance],
+    permutations: int,
+    periods: int,
+    seed: int,
+) -> None:
+    """Each part's distance. With `contexts`, also the test and, unless `permutations` is 0, the explanation.
+
+    With no `shards` of an encoder's vectors, the context words' stand in.
+    """
+    (sightings, places), space = read_sample(sample), _context_space(contexts) if contexts else None
+    if shards:
+        embedded = [np.load(shard, mmap_mode="r") for shard in shards]
+        vectors = np.array([embedded[shard][row] for shard, row in places])
+    elif space:
+        vectors = space.embed([sighting.usage for sighting in sightings])
+    found: dict[str, Any] = {
+        "distances": {p: distance(name, sightings, vectors, seed) for p, name in distances.items()}
+    }
+    if space:
+        found["difference"] = difference(sightings, vectors, permutations, seed)
+    if space and permutations:
+        found["explanation"] = explain(sightings, vectors, periods, set(islice(space.rows, STOP_WORDS)))
+    write_json(job.out / FOUND, found)
 
 
 def trained_encoder(job: Job, encoder: Path, weights: Path, settings: PairSettings) -> None:
@@ -83,8 +136,8 @@ def trained_encoder(job: Job, encoder: Path, weights: Path, settings: PairSettin
     model.encoder.save(job.out / "encoder")
 
 
-def collect(job: Job, distances: list[Path], targets: list[str]) -> None:
-    write_json(job.out / SCORES, dict(zip(targets, map(read_json, distances), strict=True)))
+def collect(job: Job, found: list[Path], targets: list[str]) -> None:
+    write_json(job.out / WORDS, dict(zip(targets, map(read_json, found), strict=True)))
 
 
 def training_vectors(job: Job, splits: Path, seed: int) -> None:

@@ -7,12 +7,13 @@ from typing import Any
 
 from raysem.encoder.settings import TrainingSettings
 from raysem.encoder.source import check_fits, find_encoder
-from raysem.sweep.change_stages import DatasetPlan, embedding_encoder
 from raysem.sweep.config import ChangeConfig, Config, PairsConfig
-from raysem.sweep.plan_change import has_given_parts, open_dataset, plan_dataset
+from raysem.sweep.dataset_plan import DatasetPlan
+from raysem.sweep.plan_change import embedding_encoder, has_given_parts, open_dataset, plan_dataset
 from raysem.sweep.plan_pairs import PairsPlan, plan_pairs, read_role, used_experts
 from raysem.sweep.sources import Sources, find_tagger, is_synthetic, peek
-from raysem.sweep.stages import Cache, Stage
+from raysem.sweep.stages import Artifact, Cache, Stage
+from raysem.sweep.word_stages import add_word_stages
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,20 @@ class Plan:
     encoders: list[str]
     notes: list[str]
     identity: dict[str, Any]
+
+    @property
+    def screening(self) -> list[Stage]:
+        return [stage for dataset in self.datasets for stage in dataset.screening]
+
+    def plan_close_looks(self, trained: Artifact | None = None) -> list[Stage]:
+        """Plan what had to wait for `screening`, or for a `trained` encoder. Returns all the data sets' stages."""
+        stages = []
+        for dataset in self.datasets:
+            if dataset.text and self.config.change and not dataset.examined:
+                dataset.encoder = dataset.encoder or trained
+                add_word_stages(dataset, dataset.text, self.config.change, self.cache, self.config.seed)
+            stages += dataset.stages
+        return stages
 
 
 def make_plan(config: Config, cache: Cache, say: Callable[[str], None]) -> Plan:
@@ -115,16 +130,16 @@ def _preview_change(config: ChangeConfig) -> Iterator[str]:
         else:
             data = open_dataset(dataset, lambda reference, _, found=found: found[reference])  # type: ignore[misc]
             yield f"  {name}: {len(data.targets) or 'the shared vocabulary as'} targets, {len(data.gold)} with gold"
-        if config.uses_sgns:
+        if "sgns" in config.parts:
             yield f"    {2 * config.sgns.seeds} SGNS tasks, then Procrustes"
-        if config.uses_classifier:
+        if "time_classifier" in config.parts:
             _check_local_encoder(classifier := config.classifier_for(dataset))
             yield f"    a time classifier on {classifier.encoder}, then an MPE task for each word"
-        if config.method == "encoder":
+        if config.distances:
             if config.embedding.model != "pairs":
                 _check_local_encoder(embedding_encoder(config, dataset))
             source = config.embedding.model or dataset.encoder or config.embedding.encoder
-            yield f"    a task for each word: {config.embedding.distance.upper()} with the encoder of {source}"
+            yield f"    a task for each word: {', '.join(config.distances).upper()} with the encoder of {source}"
     if config.method == "circe":
         searched = f"{config.theta.trials} trials for each data set with gold, and otherwise the paper's heuristic"
         yield f"  theta: {searched if config.theta.value is None else config.theta.value}"

@@ -4,35 +4,68 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from raysem.change.assessment import PARTS, Measured
-from raysem.change.periods import shared_vocabulary, write_periods
+from raysem.change.assessment import Measured
+from raysem.change.circe import PARTS
+from raysem.change.periods import Survey, write_periods
+from raysem.change.significance import size_warnings
+from raysem.change.vocabulary import choose_controls, shared_vocabulary
 from raysem.data.corpora import read_corpora, read_folder
+from raysem.data.dated import ColumnNames
+from raysem.data.own_text import read_dated, read_texts
 from raysem.data.records import ChangeData
-from raysem.data.scores import read_graded, read_words
+from raysem.data.scores import read_graded, read_targets, read_words
+from raysem.encoder.settings import TrainingSettings
 from raysem.errors import InputError, counted, some
-from raysem.files import content_hash, digest, files_under, read_json, write_json
-from raysem.sweep.change_stages import DatasetPlan, add_classifier, add_embedding, add_sgns, embedding_encoder
+from raysem.files import content_hash, digest
+from raysem.pairs.manifest import Manifest
 from raysem.sweep.config import ChangeConfig, DatasetConfig
+from raysem.sweep.corpus_stages import add_classifier, add_contexts, add_sgns
+from raysem.sweep.dataset_plan import DatasetPlan, Text
 from raysem.sweep.sources import Sources, is_synthetic
-from raysem.sweep.stages import Artifact, Cache
+from raysem.sweep.stages import Cache
+from raysem.sweep.word_stages import add_word_stages
 
 GIVEN_PARTS = ("context_free.tsv", "context_dependent.tsv")
+
+Finder = Callable[[str, str], Path]
+"""From a reference, and the key that holds it, to its path."""
 
 
 def has_given_parts(folder: Path) -> bool:
     return all((folder / name).is_file() for name in GIVEN_PARTS)
 
 
-def open_dataset(dataset: DatasetConfig, path: Callable[[str, str], Path]) -> ChangeData:
+def open_dataset(dataset: DatasetConfig, path: Finder) -> ChangeData:
     """Read the targets and the gold. The corpora are only found, and are read later."""
-    targets = read_words(path(dataset.targets, "targets")) if dataset.targets else None
-    gold = read_graded(path(dataset.gold, "gold")) if dataset.gold else None
-    if dataset.path:
-        data = read_folder(path(dataset.path, "path"), form=dataset.form, targets=targets, groupings=dataset.groupings)
+    gold = read_graded(path(dataset.gold, "gold")) if dataset.gold else {}
+    listed = read_targets(path(dataset.targets, "targets")) if dataset.targets else {}
+    targets = listed or {word: [] for word in gold}
+    corpora = [path(corpus, "corpora") for corpus in dataset.corpora or ()]
+    source = path(dataset.path, "path") if dataset.path else None
+    columns = ColumnNames(dataset.text_column, dataset.date_column, dataset.document_column)
+    if source and source.is_file():
+        data = read_dated(source, dataset.periods, columns, targets, dataset.language)
+    elif any(columns):
+        raise InputError(f"{source or corpora[0]} is not one table, so it has no columns. Leave their names out.")
+    elif not source and dataset.form != "lemma":
+        data = read_texts(corpora, dataset.periods, targets, dataset.language)
+    elif dataset.periods or dataset.language != "auto" or any(listed.values()):
+        raise InputError(
+            f"{source or corpora[0]}: periods, a language and listed forms are for raw text, not for a data set's "
+            "folder or for lemmas. Leave them out, or give a table, or a file or a folder for each period."
+        )
+    elif source:
+        data = read_folder(source, form=dataset.form, targets=list(listed), groupings=dataset.groupings)
     else:
-        corpora = [[path(corpus, "corpora")] for corpus in dataset.corpora or ()]
-        data = read_corpora(corpora, targets or list(gold or ()), form=dataset.form or "token")
+        data = read_corpora([[corpus] for corpus in corpora], list(targets), form="lemma")
     return replace(data, gold=gold or data.gold)
+
+
+def embedding_encoder(config: ChangeConfig, dataset: DatasetConfig) -> TrainingSettings:
+    """The saved or the untuned encoder that embeds the usages."""
+    given = config.embedding
+    name = str(Manifest.read(Path(given.model)).usage_encoder()) if given.model else dataset.encoder or given.encoder
+    return TrainingSettings(encoder=name, layers=given.layers, max_length=given.max_length)
 
 
 def plan_dataset(name: str, config: ChangeConfig, sources: Sources, seed: int) -> DatasetPlan:
@@ -43,65 +76,70 @@ def plan_dataset(name: str, config: ChangeConfig, sources: Sources, seed: int) -
 
     tune_words = read_words(path(dataset.tune_words, "tune_words")) if dataset.tune_words else []
     known = Measured(name, {}, dataset.accuracy, tune_words=tune_words, synthetic=is_synthetic(dataset.path))
+    plan = DatasetPlan(known, dataset.group)
     if dataset.path and has_given_parts(folder := path(dataset.path, "path")):
-        truth = path(dataset.gold, "gold") if dataset.gold else folder / "truth.tsv"
-        parts = {part: read_graded(folder / file) for part, file in zip(PARTS, GIVEN_PARTS, strict=True)}
-        plan = DatasetPlan(
-            replace(known, parts=parts, gold=read_graded(truth) if truth.exists() else {}), dataset.group
-        )
-        if dataset.accuracy is None and config.theta.value is None:
-            raise InputError(
-                f"change.datasets.{name} holds finished parts. Give its classifier's accuracy as accuracy."
-            )
-        plan.identity["corpus data"] = digest(parts, dataset.accuracy)
-        scored = [word for word in parts[PARTS[0]] if word in parts[PARTS[1]]]
+        _take_given_parts(plan, folder, path(dataset.gold, "gold") if dataset.gold else folder / "truth.tsv", config)
+        _check_gold(plan)
     else:
-        data = open_dataset(dataset, path)
-        plan = DatasetPlan(replace(known, gold=data.gold, binary_gold=data.binary_gold), dataset.group)
-        files = _prepare(data, dataset, config, sources.cache, seed)
-        counts = read_json(files["counts.json"].path)
-        plan.counts = counts["targets"]
-        plan.identity["corpus data"] = digest([file.key for name, file in files.items() if "/" not in name])
-        scored = _frequent(plan, config.min_count)
-        if config.method != "sgns":
-            usages = {word: files[f"usages/{number}.json"] for number, word in enumerate(plan.counts)}
-            plan.usages = {word: usages[word] for word in scored}
-        if config.uses_sgns:
-            add_sgns(plan, files, scored, counts["sentences"], config, sources.cache, seed)
-        if config.uses_classifier:
-            add_classifier(plan, files, config, sources, seed)
-        if config.method == "encoder" and config.embedding.model != "pairs":
-            encoder = sources.encoder(embedding_encoder(config, dataset))
-            plan.identity["encoder data"] = encoder.key
-            add_embedding(plan, encoder, config.embedding, sources.cache)
-    _check_gold(plan, scored)
+        text = plan.text = _prepare(open_dataset(dataset, path), sources.cache)
+        _choose_words(plan, text, config, seed)
+        weights = config.blend_weights(screened=bool(plan.vocabulary))
+        plan.known = replace(known, gold=text.data.gold, binary_gold=text.data.binary_gold, weights=weights)
+        plan.identity["corpus data"] = digest([file.key for file in text.files.values()], text.data.reading)
+        plan.identity["periods"] = text.data.periods
+        _check_gold(plan)
+        _add_stages(plan, text, config, sources, seed)
     plan.identity["gold data"] = digest(plan.known.gold, plan.known.binary_gold, tune_words)
     return plan
 
 
-def _prepare(
-    data: ChangeData, dataset: DatasetConfig, config: ChangeConfig, cache: Cache, seed: int
-) -> dict[str, Artifact]:
-    """The files of `write_periods`, each keyed by its own content, so that a stage depends only on those it reads."""
-
-    max_usages = 0 if config.method == "sgns" else config.max_usages
-
-    def make(folder: Path) -> None:
-        targets = data.targets or shared_vocabulary(data, config.vocabulary_count)
-        write_periods(folder, replace(data, targets=targets), max_usages=max_usages, seed=seed)
-        hashes = {file.relative_to(folder).as_posix(): content_hash(file) for file in files_under(folder)}
-        write_json(folder / "hashes.json", hashes)
-
-    corpora = [content_hash(*files) for files in data.files]
-    reading = (data.targets or config.vocabulary_count, data.form, dataset.groupings)
-    folder = cache.made_here(("periods", corpora, reading, max_usages, seed), make).path
-    return {name: Artifact(key, folder / name) for name, key in read_json(folder / "hashes.json").items()}
+def _take_given_parts(plan: DatasetPlan, folder: Path, truth: Path, config: ChangeConfig) -> None:
+    known = plan.known
+    if config.method != "circe" or (known.accuracy is None and config.theta.value is None):
+        raise InputError(
+            f"change.datasets.{known.name} holds CIRCE's two finished parts. Set the method circe, and give the "
+            "classifier's accuracy as accuracy."
+        )
+    parts = {part: read_graded(folder / file) for part, file in zip(PARTS, GIVEN_PARTS, strict=True)}
+    plan.known = replace(known, parts=parts, gold=read_graded(truth) if truth.exists() else {})
+    plan.identity["corpus data"] = digest(parts, known.accuracy)
+    plan.words = [word for word in parts[PARTS[0]] if word in parts[PARTS[1]]]
 
 
-def _frequent(plan: DatasetPlan, min_count: int) -> list[str]:
-    rare = {word: counts for word, counts in plan.counts.items() if min(counts) < min_count}
-    listed = some(f"{word} ({first} and {second})" for word, (first, second) in rare.items())
-    if len(rare) == len(plan.counts):
+def _prepare(data: ChangeData, cache: Cache) -> Text:
+    key = digest([content_hash(*files) for files in data.files], data.reading, data.periods, data.targets)
+    files = cache.files_made_here(("periods", key), lambda folder: write_periods(folder, data))
+    return Text(data, key, files, Survey.read(files["survey.json"].path))
+
+
+def _choose_words(plan: DatasetPlan, text: Text, config: ChangeConfig, seed: int) -> None:
+    name, targets, least = plan.known.name, text.data.targets, config.vocabulary_count
+    vocabulary = shared_vocabulary(text.survey, least)
+    plan.notes += text.data.notes
+    if targets:
+        _keep_frequent(plan, {word: text.survey.words[word].total for word in targets}, config.min_count)
+    elif len(vocabulary.words) < 2:
+        raise InputError(
+            f"{name}: the corpus is too small, as under two words occur {least} times in both periods. Give more "
+            "text, list the targets, or lower change.vocabulary_count. Words must have spaces between them."
+        )
+    else:
+        plan.vocabulary, plan.words, plan.unscored = vocabulary, vocabulary.words, dict(vocabulary.set_aside)
+        plan.notes.append(
+            f"Ranked: {counted(len(plan.words), 'word')} with {least} usages in the first and in the last period. "
+            f"Set aside as names or debris: {len(plan.unscored):,} more, which unscored.tsv lists."
+            + " Capitals do not mark names in this text, so names stay in."
+            * (not vocabulary.capitals_mark_names)
+        )
+    pool = plan.frequencies(sorted(set(vocabulary.words) - set(targets)))
+    plan.controls = choose_controls(pool, plan.frequencies(plan.words).values(), config.controls, seed)
+    plan.notes += size_warnings(text.survey, text.data.periods, len(plan.controls) if config.controls else None)
+
+
+def _keep_frequent(plan: DatasetPlan, counts: dict[str, list[int]], min_count: int) -> None:
+    rare = {word: own for word, own in counts.items() if min(own[0], own[-1]) < min_count}
+    listed = some(f"{word} ({own[0]} and {own[-1]})" for word, own in rare.items())
+    if len(rare) == len(counts):
         raise InputError(
             f"{plan.known.name}: no target occurs {min_count} times in both periods: {listed}. "
             "Check their spelling, or lower change.min_count."
@@ -110,16 +148,30 @@ def _frequent(plan: DatasetPlan, min_count: int) -> list[str]:
         plan.notes.append(
             f"No score for {counted(len(rare), 'target')} with under {min_count} usages in a period: {listed}."
         )
-    return [word for word in plan.counts if word not in rare]
+    plan.words, plan.unscored = [word for word in counts if word not in rare], dict.fromkeys(rare, "too rare")
 
 
-def _check_gold(plan: DatasetPlan, scored: list[str]) -> None:
-    known, words = plan.known, set(scored)
+def _add_stages(plan: DatasetPlan, text: Text, config: ChangeConfig, sources: Sources, seed: int) -> None:
+    add_contexts(plan, text, sources.cache)
+    if "sgns" in config.parts:
+        add_sgns(plan, text, config, sources.cache, seed)
+    if "time_classifier" in config.parts:
+        add_classifier(plan, text, config, sources, seed)
+    if config.embedding.model != "pairs":
+        if config.distances:
+            plan.encoder = sources.encoder(embedding_encoder(config, config.datasets[plan.known.name]))
+            plan.identity["encoder data"] = plan.encoder.key
+        if not plan.screening:
+            add_word_stages(plan, text, config, sources.cache, seed)
+
+
+def _check_gold(plan: DatasetPlan) -> None:
+    known, words = plan.known, set(plan.words)
     if strays := [word for word in known.tune_words if word not in known.gold]:
         raise InputError(f"{known.name}: the tuning words {some(strays)} have no gold. Remove them from tune_words.")
     if known.gold and len(words & known.report_gold.keys()) < 2:
         raise InputError(f"{known.name}: the gold ({some(known.gold)}) covers under 2 scored words. Check both lists.")
-    if known.gold and (ungraded := [word for word in scored if word not in known.gold]):
+    if known.gold and (ungraded := [word for word in plan.words if word not in known.gold]):
         plan.notes.append(f"ρ leaves out {counted(len(ungraded), 'ranked word')} without gold: {some(ungraded)}.")
-    if unscored := [word for word in known.gold if word not in words and word not in plan.counts]:
+    if unscored := [word for word in known.gold if word not in words and word not in plan.unscored]:
         plan.notes.append(f"ρ leaves out {counted(len(unscored), 'word')} with gold but no rank: {some(unscored)}.")

@@ -12,24 +12,22 @@ from raysem.sweep.config_file import build_config
 
 
 def rank_config(
-    inputs: Sequence[str],
-    targets: str | None,
-    method: str,
-    encoder: str | None,
-    model: str | None,
-    options: Iterable[str],
+    inputs: Sequence[str], method: str | None, model: str | None, options: Iterable[str], **dataset: object
 ) -> Config:
-    if encoder and model:
+    """`dataset` holds keys of the one data set, of which those that are None keep their defaults."""
+    if dataset.get("encoder") and model:
         raise InputError("--model brings its own encoder. Give either --model or --encoder.")
-    if len(inputs) > 2:
-        raise InputError(f"rank compares two periods, and got {len(inputs)}. Give a data set's folder, or two corpora.")
-    folder = Path(inputs[0].removeprefix("data:")).resolve().name
-    name = re.sub(r"\W+", "_", folder)[:80] if len(inputs) == 1 else "corpora"
-    dataset = {"path": inputs[0]} if len(inputs) == 1 else {"corpora": list(inputs)}
-    change = {"datasets": {name: dataset | {"targets": targets, "encoder": encoder}}, "method": method}
-    change["embedding"] = {"model": model}
-    # With one data set, a θ tuned on its gold would make the ranking depend on the answers.
-    change["theta"] = {"trials": 0}
+    source = Path(inputs[0].removeprefix("data:")).resolve()
+    name = re.sub(r"\W+", "_", source.name.partition(".")[0] if source.is_file() else source.name)[:80]
+    dataset = {key: value for key, value in dataset.items() if value is not None}
+    dataset |= {"path": inputs[0]} if len(inputs) == 1 else {"corpora": list(inputs)}
+    change = {
+        "datasets": {name if name and len(inputs) == 1 else "corpora": dataset},
+        "embedding": {"model": model},
+        "theta": {
+            "trials": 0
+        },  # With one data set, a θ tuned on its gold would make the ranking depend on the answers.
+    } | ({"method": method} if method else {})
     return build_config({"name": "rank"}, [f"change={json.dumps(change, ensure_ascii=False)}", *options], None, "rank")
 
 

@@ -16,7 +16,7 @@ from raysem.files import read_json, remove, write_json
 from raysem.sweep import worker
 from raysem.sweep.cluster import Share
 from raysem.sweep.control import Control, describe
-from raysem.sweep.stages import RECORD, Job, Stage, listed, replace_artifacts
+from raysem.sweep.stages import Job, Stage, listed, replace_artifacts
 from raysem.sweep.transfer import Home
 
 RETRIES = 10
@@ -40,7 +40,7 @@ def _execute(order: _Order, *_finished_first: None) -> None:
         return
     if home.stop_requested():
         raise Interrupted
-    started, reported_at, used = time.time(), 0.0, []
+    reported_at, used = 0.0, []
 
     def report_progress(step: int, steps: int) -> None:
         nonlocal reported_at
@@ -58,11 +58,8 @@ def _execute(order: _Order, *_finished_first: None) -> None:
     inputs = replace_artifacts(stage.inputs, home.fetch)
     training = worker.checkpoint_on_sigterm() if stage.kind == "training" else nullcontext()
     with training, shelf.writing(stage.output.path.name) as out:
-        out.mkdir()
         job = Job(out, device, lambda: worker.saving(home, order.checkpoints), report_progress)
-        stage.function(job, **inputs, **stage.settings)
-        record = {"key": stage.key, "started": started, "ended": time.time(), "metrics": job.metrics}
-        write_json(out / RECORD, record | {"history": job.history} | worker.whereabouts(used[0] if used else None))
+        stage.run(job, inputs, lambda: worker.whereabouts(used[0] if used else None))
 
 
 # With max_calls=0 a worker lives on after a GPU task, and keeps its model.

@@ -1,5 +1,6 @@
 """Stages: pieces of work that are named by their inputs' content and their settings, and so are done once."""
 
+import socket
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
@@ -9,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic_core import to_jsonable_python
 
-from raysem.files import ASIDE, content_hash, digest, read_json, remove, written_aside
+from raysem.files import ASIDE, content_hash, digest, files_under, read_json, remove, write_json, written_aside
 
 if TYPE_CHECKING:
     import torch
@@ -94,6 +95,15 @@ class Stage:
     def done(self) -> bool:
         return (self.output.path / RECORD).exists()
 
+    def run(self, job: Job, inputs: Mapping[str, Any], whereabouts: Callable[[], dict[str, str]] | None = None) -> None:
+        """Make `job.out`, fill it, and leave the record that marks it as done."""
+        job.out.mkdir()
+        started = time.time()
+        self.function(job, **inputs, **self.settings)
+        record = {"key": self.key, "started": started, "ended": time.time(), "metrics": job.metrics}
+        place = whereabouts() if whereabouts else {"node": socket.gethostname(), "device": "local"}
+        write_json(job.out / RECORD, record | {"history": job.history} | place)
+
     def record(self) -> dict[str, Any]:
         return read_json(self.output.path / RECORD)
 
@@ -130,3 +140,14 @@ class Cache:
                 folder.mkdir()
                 make(folder)
         return Artifact(key, self.folder / key)
+
+    def files_made_here(self, described: object, make: Callable[[Path], object]) -> dict[str, Artifact]:
+        """The same, with each file keyed by its own content, so that a stage depends only on those that it reads."""
+
+        def make_and_hash(folder: Path) -> None:
+            make(folder)
+            hashes = {file.relative_to(folder).as_posix(): content_hash(file) for file in files_under(folder)}
+            write_json(folder / "hashes.json", hashes)
+
+        folder = self.made_here(described, make_and_hash).path
+        return {name: Artifact(key, folder / name) for name, key in read_json(folder / "hashes.json").items()}

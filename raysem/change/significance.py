@@ -1,0 +1,78 @@
+"""Which words count as changed: those that are significant, and beyond the control words of like frequency."""
+
+import math
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from raysem.change.periods import Survey
+from raysem.errors import counted
+from raysem.stats.permutation import Difference
+
+LIKE_CONTROLS = 50
+LEAST_CONTROLS = 10
+BEYOND = 0.9
+"""The share of its control words whose effect a word must pass."""
+FEW_DOCUMENTS, FEW_TOKENS = 10, 50_000
+
+
+class Verdict(NamedTuple):
+    """`usual_effect` is the effect to pass. It is None where there are too few control words."""
+
+    changed: int
+    p_value: float
+    p_corrected: float
+    effect: float
+    usual_effect: float | None
+
+
+def permutations_for(words: int, alpha: float) -> int:
+    """Enough for a single word to be significant after the correction."""
+    return min(max(math.ceil(2 * words / alpha), 2000), 1_000_000)
+
+
+def verdicts(
+    words: Sequence[str],
+    differences: Mapping[str, Difference],
+    controls: Collection[str] | None,
+    frequencies: Mapping[str, float],
+    alpha: float,
+) -> dict[str, Verdict]:
+    """A verdict for each of `words` that was tested. With `controls` None, significance is enough.
+
+    The others enter the Benjamini-Hochberg correction with p = 1. So it holds for the whole list, although the words to
+    test were picked for looking changed.
+    """
+    from scipy.stats import false_discovery_control
+
+    raw = [differences[word].p_value if word in differences else 1.0 for word in words]
+    usable = [control for control in controls or () if control in differences]
+    found = {}
+    for word, corrected in zip(words, false_discovery_control(raw).tolist(), strict=True):
+        if word in differences:
+            others = (control for control in usable if control != word)
+            like = sorted(others, key=lambda other: abs(math.log(frequencies[other] / frequencies[word])))
+            effects = [differences[control].effect for control in like[:LIKE_CONTROLS]]
+            usual = float(np.quantile(effects, BEYOND)) if len(effects) >= LEAST_CONTROLS else None
+            effect, p_value = differences[word]
+            beyond = controls is None or (usual is not None and effect > usual)
+            found[word] = Verdict(int(corrected <= alpha and beyond), p_value, corrected, effect, usual)
+    return found
+
+
+def size_warnings(survey: Survey, periods: Sequence[str], controls: int | None) -> Iterator[str]:
+    """`controls` is the number of words that could serve as one, or None if none is wanted."""
+    for period in (0, -1):
+        documents, tokens = survey.documents[period], survey.tokens[period]
+        if documents < FEW_DOCUMENTS or tokens < FEW_TOKENS:
+            yield (
+                f"The corpus is too small for firm answers: {periods[period]} has {counted(documents, 'document')} and "
+                f"{counted(tokens, 'word')}, where {FEW_DOCUMENTS} and {FEW_TOKENS:,} are the least that is useful. "
+                "A word that is not marked as changed may well have changed."
+            )
+    if controls is not None and controls <= LEAST_CONTROLS:
+        yield (
+            f"The corpus is too small to mark any word as changed: {counted(controls, 'word')} can serve as a control, "
+            f"and over {LEAST_CONTROLS} are needed. Give more text, or lower change.vocabulary_count."
+        )

@@ -1,0 +1,77 @@
+"""Times raysem beside the stock way of doing the same work, in turns, on the same data."""
+
+import argparse
+import json
+import sys
+import tempfile
+import time
+from pathlib import Path
+from statistics import median
+
+import torch
+
+from . import change, pairs, processes
+from .bench import Bench, Race
+
+RACES = {
+    "train-base": (pairs.train_base, 1.6),
+    "train-moe": (pairs.train_moe, 2),
+    "time-to-score": (pairs.time_to_score, 4),
+    "embed": (change.embed, 2),
+    "mpe": (change.mpe, 10),
+    "circe": (change.circe, 4),
+    "sweep": (processes.sweep, 2),
+    "predict": (pairs.predict, 2),
+}
+EXTRAS = {"workers": (processes.workers, 1.7), "word-workers": (processes.word_workers, 1.7)}
+ON_A_GPU = ["train-base", "train-moe", "embed", "predict"]
+
+
+def run(race: Race, repeats: int, patience: float) -> dict[str, object]:
+    """Rounds of the baseline and then raysem, until there are `repeats` or `patience` seconds have gone by."""
+    rounds, notes, began = [], [None, None], time.perf_counter()
+    while len(rounds) < repeats and time.perf_counter() - began < patience:
+        seconds = []
+        for side, work in enumerate(race):
+            start = time.perf_counter()
+            notes[side] = work()
+            if torch.cuda.is_available():
+                torch.cuda.synchronize()
+            seconds.append((notes[side] or {}).pop("seconds", time.perf_counter() - start))
+        rounds.append(seconds)
+    found = {"ratio": median(theirs / ours for theirs, ours in rounds), "rounds": len(rounds)}
+    found |= {"baseline_seconds": median(r[0] for r in rounds), "raysem_seconds": median(r[1] for r in rounds)}
+    return {key: round(value, 2) for key, value in found.items()} | {"baseline": notes[0], "raysem": notes[1]}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
+    parser.add_argument("names", nargs="*", help=f"Of {', '.join([*RACES, *EXTRAS, 'commands'])}.")
+    parser.add_argument("--json", action="store_true", help="Print a list of objects with name, ratio and target.")
+    parser.add_argument("--size", choices=["small", "large"], help="Default: both. The ratio is then the lower one.")
+    parser.add_argument("--encoder", default="sentence-transformers/all-MiniLM-L6-v2")
+    parser.add_argument("--cuda", action="store_true", help="On a GPU, with a random DeBERTa-large and without Ray.")
+    parser.add_argument("--tokenizer", default="FacebookAI/roberta-base", help="For the random DeBERTa-large.")
+    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--patience", type=float, default=120, help="Seconds after which no further round starts.")
+    options = parser.parse_args()
+    if unknown := set(options.names) - {*RACES, *EXTRAS, "commands"}:
+        parser.error(f"there is no benchmark {unknown.pop()}")
+    results = []
+    with tempfile.TemporaryDirectory() as folder:
+        bench = Bench(Path(folder), options.encoder, options.tokenizer if options.cuda else None)
+        for name in options.names or (ON_A_GPU if options.cuda else RACES):
+            if name == "commands":
+                results += processes.commands(bench, options.repeats)
+                continue
+            prepare, target = (RACES | EXTRAS)[name]
+            sizes = {}
+            for size in [options.size] if options.size else ["small", "large"]:
+                sizes[size] = run(prepare(bench, size == "large"), options.repeats, options.patience)
+                print(name, size, sizes[size], file=sys.stderr, flush=True)
+            results.append({"name": name, "ratio": min(s["ratio"] for s in sizes.values()), "target": target} | sizes)
+    lines = (f"{r['name']:16} {r['ratio']:6.2f}×  (target {r['target']}×)" for r in results)
+    print(json.dumps(results, indent=2) if options.json else "\n".join(lines))
+
+
+main()

@@ -1,0 +1,110 @@
+"""Whole commands: a sweep, one worker against two, and the commands that should answer at once."""
+
+import itertools
+import subprocess
+import sys
+import time
+from functools import partial
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+from raysem.data.pair_files import write_pairs
+from raysem.encoder.source import find_encoder
+from raysem.files import read_json, write_json
+
+from .bench import Bench, Race
+from .change import eras, raysem_command
+
+SWEEP_ENCODER = "google/bert_uncased_L-2_H-128_A-2"
+
+
+def _config(bench: Bench, pairs: int, trials: int, seed: int = 0) -> Path:
+    folder, encoder, (corpora, _) = bench.kept(), str(find_encoder(SWEEP_ENCODER)), eras(bench, pairs * 2, 10)
+    for role, rows in (("train", bench.pairs("train", pairs)), ("select", bench.pairs("validation", pairs // 2))):
+        write_pairs(folder / f"{role}.jsonl", rows)
+    words = read_json(bench.lexicon_folder / "vectors/words.json")["words"]
+    vectors = zip(words, bench.lexicon().vectors.of(words), strict=True)
+    (folder / "vectors.txt").write_text("".join(f"{w} {' '.join(map(str, v))}\n" for w, v in vectors), "utf-8")
+    ranges = {"fgm_epsilon": (0.05, 2), "lr_encoder": (1e-5, 3e-4), "lr_experts": (1e-4, 3e-3)}
+    track = {
+        role: str(folder / f"{file}.jsonl") for role, file in (("train",) * 2, ("select",) * 2, ("report", "select"))
+    }
+    track |= {"trials": trials, "vectors": str(folder / "vectors.txt")}
+    track["settings"] = {"encoder": encoder, "experts": ["word"], "epochs": 2}
+    track["search"] = {key: {"low": low, "high": high, "log": True} for key, (low, high) in ranges.items()}
+    change = {"datasets": {"eras": {"path": str(corpora[0].parent), "form": "token"}}, "method": "circe"}
+    change |= {"classifier": {"encoder": encoder}, "max_usages": None}
+    write_json(folder / "bench.yaml", {"seed": seed, "pairs": track, "change": change})
+    return folder / "bench.yaml"
+
+
+def sweep(bench: Bench, large: bool) -> Race:
+    """24 trials of a two-layer BERT, and CIRCE. Each round has another seed, and both sides list their best scores."""
+    seeds, config, best = itertools.count(), [Path()], {"baseline": list[float](), "raysem": list[float]()}
+
+    def baseline() -> dict[str, Any]:
+        config[0], workspace = _config(bench, 320 if large else 64, 8, next(seeds)), bench.scratch()
+        command = [sys.executable, "-m", "scripts.benchmarks.stock_sweep", config[0], workspace, bench.lexicon_folder]
+        began = time.perf_counter()
+        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+        best["baseline"].append(round(read_json(workspace / "best.json"), 3))
+        return {"best": best["baseline"], "seconds": time.perf_counter() - began}
+
+    def ours() -> dict[str, Any]:
+        raysem_command("sweep", config[0], "--workspace", workspace := bench.scratch())
+        members = read_json(workspace / "mlruns/sweeps/bench/results/summary.json")["pairs"]["members"]
+        best["raysem"].append(round(max(member["score"] for member in members.values()), 3))
+        return {"best": best["raysem"]}
+
+    return Race(baseline, ours)
+
+
+def _scaling(stages: tuple[str, ...], options: list[object], bench: Bench, sentences: int, targets: int) -> Race:
+    """One worker against two, from the start of the first of `stages` to the end of the last."""
+    from raysem.sweep.ledger import Ledger
+
+    folder = eras(bench, sentences, targets)[0][0].parent
+
+    def with_workers(count: int) -> dict[str, float]:
+        settings = [f"resources.cpus={count}", "change.controls=0", f"change.datasets.{folder.name}.form=token"]
+        places = ["--out", out := bench.scratch(), "--workspace", out]
+        raysem_command("rank", folder, *places, *options, *(part for key in settings for part in ("--set", key)))
+        records = Ledger(next(out.glob("mlruns/sweeps/*/ledger.jsonl"))).stages.values()
+        timed = [record for record in records if record["name"].partition("/")[2].startswith(stages)]
+        return {"seconds": max(record["ended"] for record in timed) - min(record["started"] for record in timed)}
+
+    return Race(partial(with_workers, 1), partial(with_workers, 2))
+
+
+def workers(bench: Bench, large: bool) -> Race:
+    options: list[object] = ["--method", "sgns", "--set", "change.sgns.seeds=4"]
+    return _scaling(("contexts", "sgns"), options, bench, 25_000 if large else 6000, 4)
+
+
+def word_workers(bench: Bench, large: bool) -> Race:
+    options = ["--method", "encoder", "--encoder", bench.encoder]
+    return _scaling(("vectors", "words"), options, bench, 10_000, 100 if large else 30)
+
+
+def commands(bench: Bench, repeats: int) -> list[dict[str, Any]]:
+    """Each as a whole process. The ratio is the time allowed over the time taken."""
+    config, workspace, folder = _config(bench, 32, 1), bench.scratch(), bench.data("circe_predictions") / "ln-semeval"
+    parts = folder / "context_free.tsv", folder / "context_dependent.tsv"
+    raysem_command("sweep", config, "--workspace", workspace)
+    results = []
+    for allowed, *arguments in (
+        (1.5, "--help"),
+        (1.5, "status", "--workspace", workspace),
+        (1.5, "evaluate", parts[0], folder / "truth.tsv"),
+        (1.5, "blend", *parts, "--theta", 0.5, "--out", workspace / "blend.tsv"),
+        (5, "sweep", config, "--workspace", workspace),
+    ):
+        times = []
+        for _ in range(repeats):
+            began = time.perf_counter()
+            raysem_command(*arguments)
+            times.append(time.perf_counter() - began)
+        seconds = round(median(times), 2)
+        results.append({"name": f"raysem {arguments[0]}", "ratio": allowed / seconds, "target": 1, "seconds": seconds})
+    return results

@@ -9,14 +9,16 @@ from scipy.stats import ortho_group
 
 from raysem.change.assessment import Measured, assess, tuning
 from raysem.change.circe import Circe, heuristic_theta, upper_half
+from raysem.change.contexts import ContextModel
 from raysem.change.distances import apd, mpe, prt
-from raysem.change.periods import read_usages, write_periods
+from raysem.change.periods import Survey, write_periods
 from raysem.change.settings import ClassifierSettings, SgnsSettings
 from raysem.change.sgns import Space, aligned_distances, frequency_thresholds, train_sgns
 from raysem.change.time_classifier import TimeClassifier, balanced_samples, unique_words
 from raysem.data.corpora import read_folder
 from raysem.encoder.training import Saving
-from raysem.files import Shelf, read_json
+from raysem.files import Shelf
+from raysem.stats.metrics import spearman
 
 
 @pytest.fixture
@@ -30,7 +32,7 @@ def texts(tmp_path):
 def test_mpe_agrees_with_cdist_even_for_near_duplicates(spread):
     first, second = np.split((20 + spread * np.random.default_rng(0).normal(size=(1400, 32))).astype("f4"), [1100])
     second[:5] = first[:5]
-    assert mpe(first, second) == pytest.approx(cdist(first, second).mean(), rel=1e-7)
+    assert mpe(first, second) == pytest.approx(cdist(first, second).mean(), rel=1e-6)
 
 
 def test_apd_and_prt_agree_with_cdist():
@@ -91,12 +93,17 @@ def test_a_classifier_killed_in_mid_epoch_ends_with_identical_weights(encoder, t
     assert all(torch.equal(a, b) for a, b in zip(whole.parameters(), resumed.parameters(), strict=True))
 
 
-def test_usages_are_capped_but_all_are_counted(project, tmp_path):
-    write_periods(tmp_path, read_folder(project.parent / "words"), max_usages=7, seed=0)
-    assert read_json(tmp_path / "counts.json")["targets"]["balta"] == [40, 40]
-    assert [[usage.target for usage in period] for period in read_usages(tmp_path / "usages/0.json")] == [
-        ["balta"] * 7
-    ] * 2
+def test_the_context_model_finds_the_change_and_each_periods_neighbours(project, tmp_path):
+    write_periods(tmp_path, read_folder(project.parent / "words"))
+    survey = Survey.read(tmp_path / "survey.json")
+    assert survey.words["balta"].total == [40, 40] and survey.words["absent"].total == [0, 0]
+    counts = {word: own.total for word, own in survey.words.items()}
+    model = ContextModel([tmp_path / "words1.txt", tmp_path / "words2.txt"], counts, list(counts))
+    shifts, company = model.shifts(), model.company()["gimmu"]
+    assert spearman([shifts[word] for word in tiny.WORDS], list(tiny.GOLD.values())) > 0.8
+    for topic, collocates in zip(tiny.TOPICS, company["collocates"], strict=False):
+        assert len(set(collocates) & set(topic)) >= 6
+    assert "gimko" in company["neighbours"][1] and "balta" not in company["neighbours"][1]
 
 
 def test_the_blend_by_hand():

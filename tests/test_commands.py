@@ -60,22 +60,29 @@ def test_blend(command, files, tmp_path):
 SUMMARY = {
     "name": "x",
     "notes": [],
-    "pairs": {"synthetic": True},
+    "pairs": {
+        "synthetic": True,
+        "trials": {"base": [{"score": 0.5, "params": {"lr_encoder": lr, "encoder": "$a^$"}} for lr in (1e-6, 1e-4)]},
+        "gates": {"j_gate": {"encoder": 0.75, "word": 0.25}},
+        "worst_errors": [{"id": "1", "label": 1, "probability": 0.1, "texts": [["<i>", "<script>", ""]] * 2}],
+    },
     "scores": [Score("base", metric, 0.5, 0.4, 0.6, True)._asdict() for metric in ("macro_f1", "accuracy")],
     "paper": {"title": "Table 9", "figures": {"base": {"macro_f1": 0.77}}},
-    "change": {"a": {"synthetic": False, "words": 1, "theta": None, "top": ["<script>[red]x"]}},
+    "change": {"a": {"synthetic": False, "words": 1, "changed": 0, "theta": None, "top": ["<script>[red]x"]}},
 }
 
 
 def test_tables_call_gold_synthetic_and_stand_beside_the_papers():
-    pairs, paper = tables(SUMMARY)
+    pairs, gates, paper = tables(SUMMARY)
     assert pairs.title == "Pairs (synthetic gold)" and pairs.rows[0][1] == "0.500 [0.40, 0.60]"
+    assert gates.rows == [["j_gate", "0.750", "0.250"]]
     assert paper.rows == [["base", "0.500 (0.770)"]]
 
 
 def test_words_stay_text_in_the_page_and_on_the_terminal(tmp_path, capsys):
-    write_page(tmp_path, SUMMARY)
-    assert "&lt;script&gt;" in (tmp_path / "report.html").read_text()
+    write_page(tmp_path, SUMMARY | {"change": {}})
+    page = (tmp_path / "report.html").read_text()
+    assert "&lt;i&gt;<mark>&lt;script&gt;</mark>" in page and page.count("<img alt=") == 2
     Terminal().summary(SUMMARY)
     assert "<script>[red]x" in capsys.readouterr().out
 

@@ -227,4 +227,4 @@ def test_vector_files_as_gensim_writes_them(tmp_path, name):
     known.save_word2vec_format(str(tmp_path / name), binary=name.endswith("bin"), write_header="glove" not in name)
     VectorTable.write(tmp_path / "table", read_vectors(tmp_path / name))
     table = VectorTable(tmp_path / "table")
-    assert [table[word].tolist() for word in ("The", "\x85", "über", "new")] == [*known.vectors.tolist(), [0, 0, 0]]
+    assert table.of(["The", "\x85", "über", "new"]).tolist() == [*known.vectors.tolist(), [0, 0, 0]]

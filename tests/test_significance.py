@@ -1,0 +1,141 @@
+"""The permutation test, its correction, and the samples and controls that it rests on."""
+
+from collections import Counter
+from itertools import combinations
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.spatial.distance import cdist
+from scipy.stats import rankdata
+
+from raysem.change.blend import Blend
+from raysem.change.explanation import explain
+from raysem.change.measures import distance
+from raysem.change.samples import Sighting, is_own_word, sample_usages
+from raysem.change.significance import verdicts
+from raysem.change.vocabulary import beyond_frequency, choose_controls
+from raysem.data.records import ChangeData, Usage
+from raysem.data.targets import Targets
+from raysem.stats.permutation import Difference, energy_test
+
+
+def usages(rng, documents=16, shift=0.0):
+    """Usages that share their document's own offset."""
+    document = np.repeat(np.arange(documents), rng.integers(1, 8, documents))
+    later = document >= documents // 2
+    vectors = (
+        rng.normal(size=(documents, 4))[document] + 0.5 * rng.normal(size=(len(document), 4)) + shift * later[:, None]
+    )
+    return vectors, document, later
+
+
+def test_the_energy_test_agrees_with_trying_every_assignment_of_documents():
+    vectors, document, later = usages(np.random.default_rng(0), documents=8, shift=1.5)
+    distances, apart = cdist(vectors, vectors), document[:, None] != document
+
+    def energy(z):
+        across, first, second = (distances[np.outer(a, b) & apart].mean() for a, b in ((z, ~z), (z, z), (~z, ~z)))
+        return 2 * across - first - second, 2 * across
+
+    exact = np.mean([energy(np.isin(document, own))[0] >= energy(later)[0] - 1e-9 for own in combinations(range(8), 4)])
+    found = [energy_test(distances, document, later, 10_000, seed) for seed in range(30)]
+    assert found[0].effect == pytest.approx(energy(later)[0] / energy(later)[1])
+    assert np.mean([result.p_value for result in found]) == pytest.approx(exact, rel=0.2)
+
+
+def test_permuting_documents_holds_the_level_where_permuting_usages_does_not():
+    rng, alarms = np.random.default_rng(0), Counter()
+    for seed in range(300):
+        vectors, document, later = usages(rng)
+        for name, units in (("documents", document), ("usages", np.arange(len(later)))):
+            alarms[name] += energy_test(cdist(vectors, vectors), units, later, 200, seed).p_value <= 0.05
+    assert 5 <= alarms["documents"] <= 24 and alarms["usages"] > 150
+
+
+def test_a_clear_difference_reaches_the_least_p_and_one_document_is_not_tested():
+    vectors, document, later = usages(np.random.default_rng(0), documents=40, shift=3)
+    assert energy_test(cdist(vectors, vectors), document, later, 4999, 0).p_value == 1 / 5000
+    assert energy_test(cdist(vectors, vectors), later.astype(int), later, 100, 0) is None
+
+
+def test_changed_needs_significance_over_the_whole_list_and_more_than_the_controls():
+    controls = {f"c{n}": Difference(n / 100, 1.0) for n in range(20)}
+    tested = {"both": Difference(0.3, 1e-5), "small": Difference(0.1, 1e-5), "lucky": Difference(0.3, 0.002)}
+    words, frequencies = [*tested, *(f"screened out {n}" for n in range(997))], dict.fromkeys([*tested, *controls], 50)
+    found = verdicts(words, tested | controls, controls, frequencies, 0.05)
+    assert {word: own.changed for word, own in found.items()} == {"both": 1, "small": 0, "lucky": 0}
+    assert found["lucky"].p_corrected == pytest.approx(0.002 * 1000 / 3)
+    assert verdicts(words, tested, None, frequencies, 0.05)["small"].changed == 1
+    assert verdicts(words, tested, [], frequencies, 0.05)["both"].changed == 0
+
+
+def test_the_interval_covers_the_truth_although_documents_differ():
+    rng, covered = np.random.default_rng(0), 0
+    many, _, later = usages(rng, documents=20_000, shift=1)
+    truth = cdist(many[~later][::20], many[later][::20]).mean()
+    for seed in range(60):
+        vectors, document, later = usages(rng, documents=40, shift=1)
+        sample = [
+            Sighting(Usage("a", 0, 1), int(period), str(n), "") for n, period in zip(document, later, strict=True)
+        ]
+        _, low, high = distance("mpe", sample, vectors, seed)
+        covered += low <= truth <= high
+    assert covered >= 51
+
+
+def test_a_sample_has_no_repeats_caps_documents_and_ignores_the_order_of_rows():
+    rows = [("long", f"the ball {n}") for n in range(30)] + [(f"d{n}", f"a ball {n % 10}") for n in range(40)]
+
+    def sample(rows):
+        def corpus(words):
+            return (Targets(words).in_text(text)._replace(document=name) for name, text in rows)
+
+        return sample_usages(ChangeData((corpus,), [], [], "", ["only"]), ["ball"], [41], most=14, seed=0)["ball"]
+
+    found = sample(rows)
+    assert len({s.usage for s in found}) == 14 and sum(s.document == "long" for s in found) <= 5
+    assert [s.usage for s in sample(rows[::-1])] == [s.usage for s in found]
+
+
+@pytest.mark.parametrize(
+    ("before", "word", "after", "own"),
+    [
+        ("the ", "thing", " is", True),
+        ("any ", "thing", ".", False),
+        ("a ", "govern", "- ment", False),
+        ("a ", "Bush", "", False),
+    ],
+)
+def test_names_and_halves_of_words_are_no_usages(before, word, after, own):
+    assert is_own_word(Usage.between(before, word, after), {"anything", "government"}, capitals_mark_names=True) == own
+
+
+def test_controls_match_in_frequency_and_frequency_leaves_the_scores():
+    frequencies = {f"w{n}": n + 30.0 for n in range(2000)}
+    controls = choose_controls(frequencies, [100, 110, 120], 20, seed=0)
+    assert len(set(controls)) == 20 and all(80 < frequencies[word] < 140 for word in controls)
+    noise = np.random.default_rng(0).lognormal(0, 0.2, 2000)
+    scores = beyond_frequency({w: n / f for (w, f), n in zip(frequencies.items(), noise, strict=True)}, frequencies)
+    assert abs(np.corrcoef(rankdata([scores[word] for word in frequencies]), range(2000))[0, 1]) < 0.1
+
+
+@given(st.lists(st.tuples(*[st.integers(0, 5)] * 3), min_size=1, max_size=20), st.tuples(*[st.integers(1, 4)] * 3))
+def test_a_blend_is_the_weighted_mean_of_ranks(rows, weights):
+    blend = Blend({part: dict(enumerate(column)) for part, column in enumerate(zip(*rows, strict=True))})
+    expected = np.average(rankdata(rows, axis=0), axis=1, weights=weights)
+    assert list(blend.ranking(dict(enumerate(weights))).values()) == pytest.approx(expected)
+
+
+def test_an_explanation_finds_the_senses_their_shares_and_the_turn():
+    senses = [0] * 40 + [0, 1, 1, 1] * 10
+    texts = [Usage.between(["river shore ", "money loan "][sense], "bank", f" {n}") for n, sense in enumerate(senses)]
+    sample = [Sighting(usage, n // 20, f"d{n}", "") for n, usage in enumerate(texts)]
+    found = explain(sample, np.eye(4)[senses] + np.random.default_rng(0).normal(0, 0.05, (80, 4)), 4, set())
+    assert [(c["words"], c["shares"]) for c in found["clusters"]] == [
+        (["river", "shore"], [1, 1, 0.25, 0.25]),
+        (["money", "loan"], [0, 0, 0.75, 0.75]),
+    ]
+    assert found["turn"] == 2 and found["path"] == pytest.approx([0, 0, 1, 1], abs=0.1)
+    assert {example["before"] for example in found["examples"][3]} == {"money loan "}

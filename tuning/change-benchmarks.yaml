@@ -1,0 +1,11 @@
+# The default method on four data sets with graded gold, with each part's ρ beside the blend's.
+# Add --set change.embedding.model=DIR to measure with a trained model.
+change:
+  datasets:
+    dwug_en: data:dwug_en
+    dwug_de: data:dwug_de
+    semeval_english: data:semeval_english
+    semeval_latin: data:semeval_latin
+  controls: 0  # ρ does not depend on them.
+  embedding:
+    max_length: 48

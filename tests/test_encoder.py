@@ -8,6 +8,7 @@ import tiny
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from transformers import AutoModel
 
 from raysem.data.records import Usage
 from raysem.encoder.fgm import backward_with_fgm
@@ -93,7 +94,7 @@ def test_fgm_skips_a_zero_gradient():
 
 
 def test_states_and_gradients_are_those_of_the_plain_model_on_each_row_alone(model):
-    ours, plain = copy.deepcopy(model), copy.deepcopy(model.transformer)
+    ours, plain = copy.deepcopy(model), AutoModel.from_pretrained(model.transformer.name_or_path)
     pairs = [pair.usages for pair in tiny.pairs(["balta", "zebra"])]
     rows = model.tokenizer.pairs(pairs)
     batch = ours.batch(rows)

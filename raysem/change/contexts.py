@@ -88,11 +88,13 @@ class ContextModel:
 
     def shifts(self) -> dict[str, float]:
         """How far each word's mean context moved from the first period to the last, less the typical move."""
-        rows, means = [self.rows[word] for word in self.words], []
-        for matrix in (self.matrices[0][rows], self.matrices[-1][rows]):
-            mean = matrix @ self.space.vectors / np.maximum(matrix @ self._damping, 1e-9)[:, None]
-            means.append(mean - np.median(mean, axis=0))
-        return dict(zip(self.words, np.square(means[0] - means[1]).sum(1).tolist(), strict=True))
+        rows = [self.rows[word] for word in self.words]
+        first, last = (
+            matrix @ self.space.vectors / np.maximum(matrix @ self._damping, 1e-9)[:, None]
+            for matrix in (self.matrices[0][rows], self.matrices[-1][rows])
+        )
+        moves = last - first - np.median(last - first, axis=0)
+        return dict(zip(self.words, np.square(moves).sum(1).tolist(), strict=True))
 
     def company(self) -> dict[str, dict[str, list[list[str]]]]:
         """For each word and period, the `neighbours` that are used like it, and the `collocates` beside it."""

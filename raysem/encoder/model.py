@@ -3,9 +3,8 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 import torch
@@ -15,6 +14,7 @@ from torch import Tensor, nn
 
 from raysem.data.records import Usage
 from raysem.encoder.batch import Batch, make_batch, to_device
+from raysem.encoder.deberta import allow_autocast, fuse_layer_norms
 from raysem.encoder.graphs import LENGTH_STEP, ROWS_STEP, Graphs, Layers
 from raysem.encoder.packed import FAMILIES, packed_states
 from raysem.encoder.tokens import Tokenizer, Tokens
@@ -42,6 +42,7 @@ class Encoder(nn.Module):
         if hasattr(self.transformer, "pooler"):
             self.transformer.pooler = None
         allow_autocast(self.transformer)
+        fuse_layer_norms(self.transformer)
         self.tokenizer = Tokenizer(transformers.AutoTokenizer.from_pretrained(folder), max_length=max_length)
         self.width: int = self.transformer.config.hidden_size
         self._is_bert = self.transformer.config.model_type in FAMILIES and not self.transformer.config.is_decoder
@@ -129,18 +130,6 @@ class Encoder(nn.Module):
                 usage, text, target = to_device(places, self.device).T
                 vectors[usage] = pool(self(batch), batch.targets, "mean")[text, target]
         return vectors.cpu().numpy()
-
-
-def allow_autocast(transformer: Any) -> None:
-    """DeBERTa v1 adds a float32 bias to its queries, and then masks bf16 scores with float32's minimum, which fails."""
-    for layer in transformer.encoder.layer if transformer.config.model_type == "deberta" else ():
-        attention = layer.attention.self
-        attention.transpose_for_scores = partial(_heads_in_autocast_type, attention.num_attention_heads)
-
-
-def _heads_in_autocast_type(heads: int, states: Tensor) -> Tensor:
-    split, device = states.unflatten(-1, (heads, -1)).transpose(1, 2), states.device.type
-    return split.to(torch.get_autocast_dtype(device)) if torch.is_autocast_enabled(device) else split
 
 
 def pool(states: Tensor, targets: Tensor, pooling: Pooling) -> Tensor:

@@ -15,7 +15,8 @@ from raysem.change import distances
 from raysem.change.samples import sample_usages
 from raysem.data.corpora import read_corpora
 from raysem.data.text import split_sentences, split_words
-from raysem.encoder.model import Encoder, allow_autocast
+from raysem.encoder.deberta import allow_autocast
+from raysem.encoder.model import Encoder
 
 from . import stock_change as stock
 from .bench import Bench, Race

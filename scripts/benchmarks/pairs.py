@@ -36,7 +36,7 @@ def _timed(steps: Iterator[Any], count: int) -> dict[str, float]:
 
 def _train(architecture: str, bench: Bench, large: bool) -> Race:
     """The steps of an epoch, on the same random batches of 8. Loading, evaluating and saving are left out."""
-    pairs = bench.pairs("train", [[40, 200], [400, 1600]][bench.cuda][large])
+    pairs = bench.pairs("train", [[40, 200], [320, 1000]][bench.cuda][large])
     steps = len(pairs) // 8 - 1  # raysem's last step ends in an evaluation.
 
     def baseline() -> dict[str, float]:

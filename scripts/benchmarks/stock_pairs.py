@@ -16,7 +16,7 @@ from torch.utils.data import DataLoader
 from transformers import AutoModel, AutoTokenizer, get_linear_schedule_with_warmup
 
 from raysem.data.records import Pair
-from raysem.encoder.model import allow_autocast
+from raysem.encoder.deberta import allow_autocast
 from raysem.pairs.lexicon import Lexicon, split_usage
 
 Example = dict[str, Any]

@@ -131,6 +131,15 @@ def share_out(resources: Resources, variants: int) -> Share:
     return Share(cpus, gpus, resources.parallel_trials or max(fit(nodes), variants if can_grow else 1))
 
 
+def lone_training_cpus(resources: Resources, share: Share) -> int:
+    """For the only model that a sweep trains. On a few cores it takes all, or half would idle once SGNS is done."""
+    import ray
+
+    nodes = [node["Resources"].get("CPU", 0) for node in ray.nodes() if node["Alive"]]
+    small = len(nodes) == 1 and nodes[0] <= 4 and not share.gpus and not resources.cpus_per_trial
+    return max(int(nodes[0]), share.cpus) if small else share.cpus
+
+
 def _autoscaled_nodes() -> list[tuple[float, float]]:
     """The CPUs and GPUs of each kind of node that the autoscaler may add. Ray has no public call for this."""
     from ray._private.state import state

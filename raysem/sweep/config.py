@@ -179,7 +179,7 @@ class ThetaConfig(Settings):
 class ChangeConfig(Settings):
     datasets: Annotated[dict[Name, DatasetConfig], Field(min_length=1)]
     method: Literal["blend", "sgns", "time-classifier", "circe", "encoder"] = "blend"
-    weights: dict[Part, Annotated[float, Field(ge=0)]] = {"sgns": 1, "apd": 1, "prt": 1}
+    weights: dict[Part, Annotated[float, Field(ge=0)]] = {"sgns": 1, "apd": 3, "prt": 1}
     min_count: Count = 3
     vocabulary_count: Count = 30
     candidates: Count = 300

@@ -6,13 +6,13 @@ from contextlib import contextmanager
 
 import optuna
 
-from raysem.sweep.cluster import Share, connected, share_out
+from raysem.sweep.cluster import Share, connected, lone_training_cpus, share_out
 from raysem.sweep.conclusion import ensemble_stage, is_current, plan_the_rest, require_members
 from raysem.sweep.control import Control
 from raysem.sweep.objectives import Objective, PairObjective, ThetaTrial
 from raysem.sweep.plan import Plan
 from raysem.sweep.plan_pairs import PairsPlan
-from raysem.sweep.searches import Search, pair_searches, theta_searches, tidy_trials
+from raysem.sweep.searches import Search, theta_searches, tidy_trials
 from raysem.sweep.stage_runner import StageRunner
 from raysem.sweep.stages import Stage
 from raysem.sweep.transfer import Home
@@ -26,9 +26,11 @@ def execute(plan: Plan, control: Control, address: str | None) -> Stage:
     with control.handling_signals(), connected(address, config.resources), control.handling_signals():
         share = share_out(config.resources, len(plan.pairs.config.variants) if plan.pairs else 1)
         control.slots = share.slots
+        alone = not plan.pairs and sum(stage.kind == "training" for stage in plan.stages) == 1
+        training_cpus = lone_training_cpus(config.resources, share) if alone else share.cpus
         with (
             Home.serve(control.folder.scratch, config.resources.checkpoint_seconds, alone=address is None) as home,
-            _polled(StageRunner(control, home, share)) as runner,
+            _polled(StageRunner(control, home, share, training_cpus)) as runner,
         ):
             runner.submit(plan.stages)
             if plan.pairs:
@@ -91,7 +93,7 @@ def _search_pairs(plan: PairsPlan, seed: int, control: Control, home: Home, shar
     def tidy(search: Search) -> None:
         tidy_trials(control.ledger, control.folder, search.subject)
 
-    run_searches(pair_searches(plan, seed), objective, control, share, tidy)
+    run_searches(control.searches, objective, control, share, tidy)
 
 
 def _search_theta(plan: Plan, control: Control) -> None:

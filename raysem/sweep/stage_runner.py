@@ -75,8 +75,9 @@ class _StageActor:
 class StageRunner:
     """Ray orders the stages by their inputs. `poll` takes note of those that have ended."""
 
-    def __init__(self, control: Control, home: Home, share: Share) -> None:
+    def __init__(self, control: Control, home: Home, share: Share, training_cpus: int) -> None:
         self.control, self.home, self.share = control, home, share
+        self._cpus = {"plain": 1, "inference": share.cpus, "training": training_cpus}
         self._refs: dict[str, Any] = {}
         self._open: dict[Any, Stage] = {}
         self._actors: dict[str, Any] = {}
@@ -87,9 +88,8 @@ class StageRunner:
         for stage in stages:
             if stage.done or stage.key in self._refs:
                 continue
-            heavy = stage.kind != "plain"
-            order = _Order(stage, self.home, self.control.folder.stages / stage.key, self.share.cpus if heavy else 1)
-            options = {"num_cpus": order.threads, "num_gpus": self.share.gpus if heavy else 0}
+            order = _Order(stage, self.home, self.control.folder.stages / stage.key, self._cpus[stage.kind])
+            options = {"num_cpus": order.threads, "num_gpus": 0 if stage.kind == "plain" else self.share.gpus}
             needs = {artifact.made_by for artifact in listed(stage.inputs)}
             earlier = [self._refs[key] for key in needs if key in self._refs]
             with self._lock:

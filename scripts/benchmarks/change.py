@@ -8,7 +8,6 @@ from pathlib import Path
 
 import numpy as np
 from scipy.spatial.distance import cdist
-from scipy.stats import rankdata
 from transformers import AutoModel, AutoTokenizer
 
 from raysem.change import distances
@@ -70,14 +69,12 @@ def raysem_command(*arguments: object) -> None:
 
 
 def circe(bench: Bench, large: bool) -> Race:
-    """raysem's side is the whole `rank` command, which also starts Ray, logs to MLflow, tests and writes the report."""
-    corpora, targets = eras(bench, 2000 if large else 500)
+    """Whole processes. `rank` also starts Ray, logs to MLflow, tests each word and writes the report."""
+    corpora, _ = eras(bench, 1500 if large else 400)
 
-    def baseline() -> dict[str, float]:
-        free = stock.sgns_distances(corpora, targets, bench.scratch())
-        dependent, accuracy = stock.classifier_distances(bench.encoder, corpora, targets, None, published=True)
-        theta = max(2 * accuracy - 1, 0)
-        return {"top": targets[np.argmax(theta * rankdata(dependent) + (1 - theta) * rankdata(free))]}
+    def baseline() -> None:
+        command = [sys.executable, "-m", "scripts.benchmarks.stock_change", bench.encoder, corpora[0].parent]
+        subprocess.run([*command, bench.scratch()], check=True, stderr=subprocess.DEVNULL)
 
     def ours() -> None:
         options = ["--method", "circe", "--encoder", bench.encoder, "--set", "change.max_usages=null"]

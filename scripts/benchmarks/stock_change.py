@@ -2,6 +2,7 @@
 
 import random
 import re
+import sys
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,6 +12,7 @@ import numpy as np
 import torch
 from scipy.linalg import orthogonal_procrustes
 from scipy.spatial.distance import cdist
+from scipy.stats import rankdata
 from transformers import AutoModelForSequenceClassification, AutoTokenizer, get_linear_schedule_with_warmup
 
 from .stock_pairs import autocast
@@ -53,7 +55,7 @@ def sgns_distances(corpora: Sequence[Path], targets: Sequence[str], folder: Path
 
 
 def classifier_distances(
-    encoder: Path, corpora: Sequence[Path], targets: Sequence[str], sentences: int | None, *, published: bool
+    encoder: Path, corpora: Sequence[Path], targets: Sequence[str], *, published: bool
 ) -> tuple[list[float], float]:
     """Each target's MPE, and the accuracy. As `published`, rows are padded to 128, and usages embedded one by one."""
     tokenizer, model = (
@@ -61,7 +63,7 @@ def classifier_distances(
         AutoModelForSequenceClassification.from_pretrained(encoder),
     )
     lines, rng = [corpus.read_text(encoding="utf-8").splitlines() for corpus in corpora], random.Random(0)
-    size = min(*map(len, lines), (sentences or 10**9) // 2)
+    size = min(map(len, lines))
     rows = rng.sample([(line, period) for period, own in enumerate(lines) for line in rng.sample(own, size)], 2 * size)
     train, held_out = (
         [part[at : at + 16] for at in range(0, len(part), 16)]
@@ -90,3 +92,16 @@ def classifier_distances(
         ]
     first, second = (usage_vectors(model.base_model, tokenizer, c, targets, 1 if published else 16) for c in corpora)
     return [float(cdist(first[word], second[word]).mean()) for word in targets], float(np.mean(hits))
+
+
+def published_circe(encoder: Path, data: Path, out: Path) -> None:
+    corpora, targets = [data / "c1.txt", data / "c2.txt"], (data / "targets.txt").read_text().split()
+    free = sgns_distances(corpora, targets, out)
+    dependent, accuracy = classifier_distances(encoder, corpora, targets, published=True)
+    theta = max(2 * accuracy - 1, 0)
+    ranks = theta * rankdata(dependent) + (1 - theta) * rankdata(free)
+    (out / "ranking.tsv").write_text("".join(f"{word}\t{rank}\n" for word, rank in zip(targets, ranks, strict=True)))
+
+
+if __name__ == "__main__":
+    published_circe(*map(Path, sys.argv[1:]))

@@ -38,7 +38,7 @@ def change(given: dict[str, Any]) -> Any:
 
     folder, settings = Path(given["datasets"]["eras"]["path"]), given["classifier"]
     corpora, targets = [folder / "c1.txt", folder / "c2.txt"], (folder / "targets.txt").read_text().split()
-    dependent = stock.classifier_distances(settings["encoder"], corpora, targets, None, published=False)
+    dependent = stock.classifier_distances(settings["encoder"], corpora, targets, published=False)
     return stock.sgns_distances(corpora, targets, None), dependent
 
 

@@ -1,7 +1,7 @@
 """Chooses the blend's default weights, and scores that choice by leaving each data set out in turn.
 
-`python -m scripts.benchmarks.weights RANKING...` takes the ranking.tsv files of `change-benchmarks`. Files in folders of
-one name are one data set, measured with several encoders.
+`python -m scripts.benchmarks.weights RANKING...` takes the ranking.tsv files of `change-benchmarks`. Files in folders
+of one name are one data set, measured with several encoders.
 """
 
 import sys

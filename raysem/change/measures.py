@@ -8,9 +8,8 @@ from numpy.typing import NDArray
 from raysem.change.distances import DISTANCES, euclidean, unit
 from raysem.change.samples import Sighting
 from raysem.stats.metrics import Estimate
-from raysem.stats.permutation import Difference, energy_test
+from raysem.stats.permutation import RESAMPLES, Difference, energy_test
 
-RESAMPLES = 80
 CLOSE_LOOK = 300
 """Usages a period that intervals, tests and explanations rest on. Their cost grows with its square."""
 

@@ -32,7 +32,7 @@ class ClassifierSettings(TrainingSettings):
 
 
 Distance = Literal["apd", "prt", "mpe"]
-Part = Literal["sgns", "time_classifier", Distance]
+Part = Literal["sgns", "time_classifier", Distance, "effect", "screen"]
 
 
 class EmbeddingSettings(Settings):

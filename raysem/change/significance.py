@@ -55,7 +55,7 @@ def verdicts(
             like = sorted(others, key=lambda other: abs(math.log(frequencies[other] / frequencies[word])))
             effects = [differences[control].effect for control in like[:LIKE_CONTROLS]]
             usual = float(np.quantile(effects, BEYOND)) if len(effects) >= LEAST_CONTROLS else None
-            effect, p_value = differences[word]
+            effect, p_value, _ = differences[word]
             beyond = controls is None or (usual is not None and effect > usual)
             found[word] = Verdict(int(corrected <= alpha and beyond), p_value, corrected, effect, usual)
     return found

@@ -5,15 +5,22 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+Array = NDArray[np.float64]
+
+RESAMPLES = 80
 ENOUGH = 20
 """The test ends once this many permutations reach the observed distance (Besag and Clifford 1991)."""
 
 
 class Difference(NamedTuple):
-    """`effect` is the energy distance as a share of twice the mean distance across the periods. By chance it is 0."""
+    """`effect` is the energy distance as a share of twice the mean distance across the periods. By chance it is 0.
+
+    `error` is its standard error, from a bootstrap over documents.
+    """
 
     effect: float
     p_value: float
+    error: float = 0.0
 
 
 def energy_test(
@@ -31,19 +38,27 @@ def energy_test(
     sums, sizes = member.T @ distances @ member, member.sum(0)
     np.fill_diagonal(sums, 0)
 
-    def energy(z: NDArray[np.float64]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-        """For assignments [count, documents]: 2·E‖X − Y‖ − E‖X − X'‖ − E‖Y − Y'‖, and its first term."""
-        reach, n, own = z @ sums, z @ sizes, z @ sizes**2
-        within = np.einsum("ij,ij->i", reach, z)
-        across, m = reach.sum(1) - within, sizes.sum() - n
-        rest = (sums.sum() - 2 * across - within) / (m**2 - sizes @ sizes + own)
-        return 2 * across / (n * m) - within / (n**2 - own) - rest, 2 * across / (n * m)
+    def energy(a: Array, a_sums: Array, b: Array, b_sums: Array) -> tuple[Array, Array]:
+        """2·E‖X − Y‖ − E‖X − X'‖ − E‖Y − Y'‖, and its first term. `a` and `b` count each document in X and in Y."""
+        across = 2 * np.vecdot(a_sums, b) / (a @ sizes * (b @ sizes))
+        within = [
+            np.vecdot(s, z) / np.maximum((z @ sizes) ** 2 - z**2 @ sizes**2, 1) for z, s in ((a, a_sums), (b, b_sums))
+        ]
+        return across - sum(within), across
 
-    (found,), (scale,) = energy(observed[None])
+    def split(later: Array) -> tuple[Array, Array]:
+        return energy(later, reach := later @ sums, 1 - later, sums.sum(0) - reach)
+
+    (found,), (scale,) = split(observed[None])
     rng, reached, done = np.random.default_rng(seed), 0, 0
+    a, b = (
+        rng.multinomial(int(own.sum()), own / own.sum(), RESAMPLES).astype(float) for own in (observed, 1 - observed)
+    )
+    error = energy(a, a @ sums, b, b @ sums)[0].std(ddof=1)
     while reached < ENOUGH and done < permutations:
         count = min(max(done, 100), 2000, permutations - done)
-        hits = energy(rng.permuted(np.tile(observed, (count, 1)), axis=1))[0] >= found - 1e-9 * scale
+        hits = split(rng.permuted(np.tile(observed, (count, 1)), axis=1))[0] >= found - 1e-9 * scale
         count = min(count, int(np.searchsorted(hits.cumsum(), ENOUGH - reached)) + 1)
         reached, done = reached + int(hits[:count].sum()), done + count
-    return Difference(float(found / scale) if scale else 0.0, (reached + 1) / (done + 1))
+    scale = scale or 1.0
+    return Difference(float(found / scale), (reached + 1) / (done + 1), float(error / scale))

@@ -12,6 +12,7 @@ from raysem.pairs.settings import Architecture, PairSettings
 from raysem.settings import Settings
 
 Name = Annotated[str, Field(pattern=r"^\w[\w.-]*$", max_length=100)]
+Weights = dict[Part, Annotated[float, Field(ge=0)]]
 Paths = Annotated[list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
 
 
@@ -179,7 +180,8 @@ class ThetaConfig(Settings):
 class ChangeConfig(Settings):
     datasets: Annotated[dict[Name, DatasetConfig], Field(min_length=1)]
     method: Literal["blend", "sgns", "time-classifier", "circe", "encoder"] = "blend"
-    weights: dict[Part, Annotated[float, Field(ge=0)]] = {"sgns": 1, "apd": 3, "prt": 1}
+    weights: Weights = {"sgns": 1, "apd": 3, "prt": 1}
+    discovery_weights: Weights = {"effect": 1, "screen": 1}
     min_count: Count = 3
     vocabulary_count: Count = 30
     candidates: Count = 300
@@ -208,18 +210,28 @@ class ChangeConfig(Settings):
         """The parts that come from the embedding's encoder."""
         return [part for part in self.parts if part in get_args(Distance)]
 
+    @property
+    def uses_encoder(self) -> bool:
+        return bool(self.distances) or "effect" in self.parts
+
+    def for_discovery(self) -> "ChangeConfig":
+        """As it applies to a data set with no targets."""
+        return self.model_copy(update={"weights": self.discovery_weights})
+
     def blend_weights(self, *, screened: bool) -> dict[str, float] | None:
         """None where the score is CIRCE's blend, or one part's own. The screen orders the words that it left out."""
         if self.method == "circe" or not (self.method == "blend" or screened):
             return None
         weights: dict[str, float] = {part: self.weights[part] if self.method == "blend" else 1 for part in self.parts}
-        return weights | ({"screen": 1e-6} if screened else {})
+        return ({"screen": 1e-6} if screened else {}) | weights
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        if not self.parts:
-            raise ValueError("weights: all are 0. Give one part a weight.")
-        if self.embedding.model and not self.distances:
+        if not (any(self.weights.values()) and any(self.discovery_weights.values())):
+            raise ValueError("a blend's weights are all 0. Give one part a weight.")
+        if self.weights.keys() & {"effect", "screen"}:
+            raise ValueError("weights: effect and screen serve only the whole vocabulary. Use discovery_weights.")
+        if self.embedding.model and not self.uses_encoder:
             raise ValueError("embedding.model serves the methods encoder and blend, with apd, prt or mpe. Use one.")
         if self.theta.value is not None and self.method != "circe":
             raise ValueError("theta.value serves only the method circe. Set that method too.")

@@ -78,7 +78,7 @@ class DatasetPlan:
                 parts["sgns"] = beyond_frequency(_only(parts["sgns"], self.words), self.frequencies(self.words))
                 del lows["sgns"], highs["sgns"]
             closely = {part: _only(own, self.controls) or own for part, own in parts.items() if part != "sgns"}
-            typical = {part: median(scores.values()) for part, scores in closely.items()}
+            typical = {part: median(scores.values() or [0]) for part, scores in closely.items()}
             parts["screen"] = _only(read_json(self.contexts.output.path / jobs.SCREEN), self.words)
         accuracy = self.classifier.record()["metrics"]["classifier_accuracy"] if "time_classifier" in parts else None  # type: ignore[union-attr]
         return replace(self.known, parts=parts, accuracy=accuracy, lows=lows, highs=highs, typical=typical)

@@ -118,7 +118,9 @@ def measure_word(
         "distances": {p: distance(name, sightings, vectors, seed) for p, name in distances.items()}
     }
     if space:
-        found["difference"] = difference(sightings, vectors, permutations, seed)
+        found["difference"] = tested = difference(sightings, vectors, permutations, seed)
+        if tested and permutations:
+            found["distances"]["effect"] = [tested.effect + 1.96 * side * tested.error for side in (0, -1, 1)]
     if space and permutations:
         found["explanation"] = explain(sightings, vectors, periods, set(islice(space.rows, STOP_WORDS)))
     write_json(job.out / FOUND, found)

@@ -39,7 +39,8 @@ class Plan:
         for dataset in self.datasets:
             if dataset.text and self.config.change and not dataset.examined:
                 dataset.encoder = dataset.encoder or trained
-                add_word_stages(dataset, dataset.text, self.config.change, self.cache, self.config.seed)
+                change = self.config.change.for_discovery() if dataset.vocabulary else self.config.change
+                add_word_stages(dataset, dataset.text, change, self.cache, self.config.seed)
             stages += dataset.stages
         return stages
 
@@ -119,6 +120,7 @@ def _preview_pairs(config: PairsConfig) -> Iterator[str]:
 def _preview_change(config: ChangeConfig) -> Iterator[str]:
     yield "Change track"
     for name, dataset in config.datasets.items():
+        used = config
         given = [dataset.path, *(dataset.corpora or ()), dataset.targets, dataset.gold, dataset.tune_words]
         paths = {reference: peek(reference, f"change.datasets.{name}") for reference in given if reference}
         found = {reference: path for reference, path in paths.items() if path}
@@ -129,17 +131,18 @@ def _preview_change(config: ChangeConfig) -> Iterator[str]:
             continue
         else:
             data = open_dataset(dataset, lambda reference, _, found=found: found[reference])  # type: ignore[misc]
+            used = config if data.targets else config.for_discovery()
             yield f"  {name}: {len(data.targets) or 'the shared vocabulary as'} targets, {len(data.gold)} with gold"
-        if "sgns" in config.parts:
+        if "sgns" in used.parts:
             yield f"    {2 * config.sgns.seeds} SGNS tasks, then Procrustes"
-        if "time_classifier" in config.parts:
+        if "time_classifier" in used.parts:
             _check_local_encoder(classifier := config.classifier_for(dataset))
             yield f"    a time classifier on {classifier.encoder}, then an MPE task for each word"
-        if config.distances:
+        if used.uses_encoder:
             if config.embedding.model != "pairs":
                 _check_local_encoder(embedding_encoder(config, dataset))
             source = config.embedding.model or dataset.encoder or config.embedding.encoder
-            yield f"    a task for each word: {', '.join(config.distances).upper()} with the encoder of {source}"
+            yield f"    a task for each word: its usage vectors from the encoder of {source}"
     if config.method == "circe":
         searched = f"{config.theta.trials} trials for each data set with gold, and otherwise the paper's heuristic"
         yield f"  theta: {searched if config.theta.value is None else config.theta.value}"

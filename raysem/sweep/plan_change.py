@@ -82,6 +82,7 @@ def plan_dataset(name: str, config: ChangeConfig, sources: Sources, seed: int) -
         _check_gold(plan)
     else:
         text = plan.text = _prepare(open_dataset(dataset, path), sources.cache)
+        config = config if text.data.targets else config.for_discovery()
         _choose_words(plan, text, config, seed)
         weights = config.blend_weights(screened=bool(plan.vocabulary))
         plan.known = replace(known, gold=text.data.gold, binary_gold=text.data.binary_gold, weights=weights)
@@ -158,7 +159,7 @@ def _add_stages(plan: DatasetPlan, text: Text, config: ChangeConfig, sources: So
     if "time_classifier" in config.parts:
         add_classifier(plan, text, config, sources, seed)
     if config.embedding.model != "pairs":
-        if config.distances:
+        if config.uses_encoder:
             plan.encoder = sources.encoder(embedding_encoder(config, config.datasets[plan.known.name]))
             plan.identity["encoder data"] = plan.encoder.key
         if not plan.screening:

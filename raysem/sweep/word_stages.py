@@ -69,7 +69,7 @@ def add_word_stages(plan: DatasetPlan, text: Text, config: ChangeConfig, cache: 
         inputs = {"shards": shards, "contexts": plan.contexts.output}
         words |= measure("words", samples, inputs, distances={d: d for d in distances}, permutations=permutations)
     plan.examined = _collect(plan, f"{name}/words", words, cache)
-    plan.parts |= dict.fromkeys(config.distances, plan.examined)
+    plan.parts |= {part: plan.examined for part in config.parts if part in (*config.distances, "effect")}
 
 
 def _collect(plan: DatasetPlan, name: str, stages: Mapping[str, Stage], cache: Cache) -> Stage:

@@ -24,7 +24,11 @@ def plant(text: Text, later: set[int], rng: random.Random) -> tuple[list[str], l
     nouns = text.nouns(80)
     places = {noun: [p for p in text.places[noun] if text.document[p.sentence] in later] for noun in nouns}
     places = {noun: [p for p in own if text.usage(p).target.islower()] for noun, own in places.items()}
-    free = [n for n in nouns if 35 <= len(places[n]) <= 600 and len(text.places[n]) - len(places[n]) >= 45]
+
+    def earlier(noun: str) -> int:
+        return sum(text.usage(place).target.islower() for place in text.places[noun]) - len(places[noun])
+
+    free = [n for n in nouns if 40 <= len(places[n]) <= 600 and earlier(n) >= 40]
     hosts, edits = [free.pop(rng.randrange(len(free))) for _ in range(20)], defaultdict(list)
     for number, host in enumerate(hosts):
         donor = min(

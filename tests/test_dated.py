@@ -116,7 +116,7 @@ def test_inflected_forms_are_found_or_listed(tmp_path):
     ]
     assert forms({"bank": [], "banks": []}) == [("bank", "bank"), ("banks", "banks")]
     assert forms({"bank": []}, language="none") == [("bank", "bank")]
-    (tmp_path / "targets.csv").write_text('Word,Forms\nbank,"rose, ran"\n')
+    (tmp_path / "targets.csv").write_text('sep=,\nTargets\nWord,Forms\nbank,"rose, ran"\n')
     assert [found for _, found in forms(read_targets(tmp_path / "targets.csv"))] == ["bank", "rose", "ran"]
 
 

@@ -14,6 +14,7 @@ from raysem.data.text import read_lines, split_words
 from raysem.errors import InputError
 
 _KEYS = ("id", "idx", "word", "lemma", "target", "targetword", "lexeme")
+_FORMS = ("forms", "form", "inflections", "wordforms")
 _GRADED = ("score", "changegraded", "graded", "change", "gold", "truth", "distance", "value")
 _LABELS = ("label", "changed", "changebinary", "binary", "tag", "prediction")
 _RELATEDNESS = ("compare", "relatedness")
@@ -140,14 +141,14 @@ def _bare_records(path: Path, lines: list[str]) -> Iterator[Record]:
 def read_words(path: Path) -> list[str]:
     """A list of words: one on each line, or a table's first column, or its column headed word."""
     rows = [[normal(cell.strip().strip('"')) for cell in re.split(r"[\t;,|]", line)] for line in read_lines(path)]
-    rows, column = [cells for cells in rows if any(cells)], 0
+    rows, column, titles = [c for c in rows if any(c) and not c[0].startswith(("sep=", "```"))], 0, True
     for number, cells in enumerate(rows[:HEADER_WITHIN]):
-        # "word" and "target" are words to study too, so a header has no numbers, and only titles above it.
-        if (found := match_columns(cells, {"key": _KEYS[2:]})) and not re.search(r"(^| )[-\d.]+( |$)", " ".join(cells)):
+        # "word" and "target" are words to study too. A header has no numbers, and if it is one cell, only titles above.
+        found = match_columns(cells, {"key": _KEYS[2:], "forms": _FORMS})
+        if "key" in found and (titles or "forms" in found) and not re.search(r"(^| )[-\d.]+( |$)", " ".join(cells)):
             rows, column = rows[number + 1 :], found["key"]
             break
-        if " " not in cells[0] and not cells[0].endswith(":"):
-            break
+        titles &= " " in cells[0] or cells[0].endswith(":")
     words = list(dict.fromkeys(unguard(cells[column]) for cells in rows if any(cells[column : column + 1])))
     if not words:
         raise InputError(f"{path}: no words found. Write one word on each line.")
@@ -158,7 +159,7 @@ def read_words(path: Path) -> list[str]:
 
 def read_targets(path: Path) -> dict[str, list[str]]:
     """A list of words, each with the forms that a column headed forms gives it."""
-    columns = {"key": _KEYS[2:], "forms": ("forms", "form", "inflections", "wordforms")}
+    columns = {"key": _KEYS[2:], "forms": _FORMS}
     targets: dict[str, list[str]] = {word: [] for word in read_words(path)}
     for line, cells in read_table(path, columns, columns) or ():
         if (word := normal(unguard(cells["key"]))) not in targets:

@@ -39,12 +39,12 @@ def energy_test(
     np.fill_diagonal(sums, 0)
 
     def energy(a: Array, a_sums: Array, b: Array, b_sums: Array) -> tuple[Array, Array]:
-        """2·E‖X − Y‖ − E‖X − X'‖ − E‖Y − Y'‖, and its first term. `a` and `b` count each document in X and in Y."""
+        """2·E‖X − Y‖ − E‖X − X'‖ − E‖Y − Y'‖, and its first term. `a` and `b` count the documents of X and Y."""
         across = 2 * np.vecdot(a_sums, b) / (a @ sizes * (b @ sizes))
-        within = [
-            np.vecdot(s, z) / np.maximum((z @ sizes) ** 2 - z**2 @ sizes**2, 1) for z, s in ((a, a_sums), (b, b_sums))
-        ]
-        return across - sum(within), across
+        return across - within(a, a_sums) - within(b, b_sums), across
+
+    def within(z: Array, z_sums: Array) -> Array:
+        return np.vecdot(z_sums, z) / np.maximum((z @ sizes) ** 2 - z**2 @ sizes**2, 1)
 
     def split(later: Array) -> tuple[Array, Array]:
         return energy(later, reach := later @ sums, 1 - later, sums.sum(0) - reach)

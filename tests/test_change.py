@@ -102,7 +102,7 @@ def test_the_context_model_finds_the_change_and_each_periods_neighbours(project,
     shifts, company = model.shifts(), model.company()["gimmu"]
     assert spearman([shifts[word] for word in tiny.WORDS], list(tiny.GOLD.values())) > 0.8
     for topic, collocates in zip(tiny.TOPICS, company["collocates"], strict=False):
-        assert len(set(collocates) & set(topic)) >= 6
+        assert len(set(collocates) & set(topic)) >= 6 and "the" not in collocates
     assert "gimko" in company["neighbours"][1] and "balta" not in company["neighbours"][1]
 
 

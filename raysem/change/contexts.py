@@ -99,6 +99,10 @@ class ContextModel:
     def company(self) -> dict[str, dict[str, list[list[str]]]]:
         """For each word and period, the `neighbours` that are used like it, and the `collocates` beside it."""
         found: dict[str, dict[str, list[list[str]]]] = {w: {"neighbours": [], "collocates": []} for w in self.words}
+        dull = [
+            n < stop_words(len(self.contexts)) or word.isdigit() or len(word) < 2
+            for n, word in enumerate(self.contexts)
+        ]
         for period, matrix in enumerate(self.matrices):
             ppmi = _ppmi(matrix)
             vectors = _unit(ppmi @ self._basis.T * self._scale)
@@ -107,15 +111,21 @@ class ContextModel:
             attraction = (ppmi * ppmi * matrix.sqrt() * (matrix > 2 * WEIGHTS[0])).tocsr()
             for words in _blocks(self.words):
                 rows = [self.rows[word] for word in words]
-                for kind, scores in (
-                    ("neighbours", vectors[rows] @ candidates.T),
-                    ("collocates", attraction[rows].toarray()),
-                ):
-                    best = np.argpartition(-scores, min(SHOWN, scores.shape[1] - 1), axis=1)[:, : SHOWN + 1]
-                    for word, row, own, columns in zip(words, rows, scores, best, strict=True):
-                        columns = [n for n in columns[np.argsort(-own[columns])] if n != row and own[n] > 0]
-                        found[word][kind].append([self.contexts[n] for n in columns[:SHOWN]])
+                beside = attraction[rows].toarray()
+                # A word shares its contexts with the other words of its fixed phrases, but is not used like them.
+                alike = vectors[rows] @ candidates.T * (beside <= beside.max(1, keepdims=True) / 4)
+                for kind, scores in (("neighbours", alike), ("collocates", beside)):
+                    scores[:, dull] = 0
+                    for word, own in zip(words, scores, strict=True):
+                        best = np.argpartition(-own, min(SHOWN, len(own) - 1))[: SHOWN + 1]
+                        shown = [self.contexts[n] for n in best[np.argsort(-own[best])] if own[n] > 0]
+                        found[word][kind].append([other for other in shown if other != word][:SHOWN])
         return found
+
+
+def stop_words(contexts: int) -> int:
+    """How many of the commonest words are too common to show."""
+    return min(contexts // 20, 60)
 
 
 def _blocks(words: list[str]) -> Iterator[list[str]]:

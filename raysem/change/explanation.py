@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from raysem.change.distances import Vectors, euclidean, unit
-from raysem.change.measures import CLOSE_LOOK, document_numbers, rows_of
+from raysem.change.measures import CLOSE_LOOK, rows_of
 from raysem.change.samples import Sighting
 from raysem.data.text import split_words
 
@@ -76,16 +76,19 @@ def path(units: Vectors, period: NDArray[np.int64], periods: int) -> dict[str, A
 
 
 def _telling(sample: Sequence[Sighting], units: Vectors, inside: NDArray[np.bool_]) -> list[int]:
-    """Usages that are most like their own period's and least like the others', each from another document."""
+    """Usages that are most like their own period's and least like the others'. No two share a document or a phrase."""
     if not inside.any():
         return []
     own = (units[inside].sum(0) - units[inside]) / max(inside.sum() - 1, 1)
     margins = np.einsum("ij,ij->i", units[inside], own - units[~inside].mean(0))
-    best: dict[int, int] = {}
-    documents = document_numbers(sample)
+    best, seen = [], set[object]()
     for row in np.flatnonzero(inside)[np.argsort(-margins)]:
-        best.setdefault(documents[row], row)
-    return list(best.values())[:EXAMPLES]
+        usage = sample[row].usage
+        phrase = (*split_words(usage.before[-40:].lower())[-1:], "", *split_words(usage.after[:40].lower())[:1])
+        if seen.isdisjoint(marks := {sample[row].source, phrase}):
+            best.append(row)
+            seen |= marks
+    return best[:EXAMPLES]
 
 
 def _plane(units: Vectors) -> NDArray[np.int64]:

@@ -2,7 +2,7 @@
 "use strict";
 
 const PAGE = 200;
-const CLUSTER_COLOURS = ["#56b4e9", "#e69f00", "#009e73", "#cc79a7", "#999999"];
+const CLUSTER_COLOURS = ["#b9a5dc", "#7fc8a9", "#f0d264", "#f2a9c4", "#b5b9c0"];
 
 function fill(node, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);

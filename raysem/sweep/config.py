@@ -181,7 +181,7 @@ class ChangeConfig(Settings):
     datasets: Annotated[dict[Name, DatasetConfig], Field(min_length=1)]
     method: Literal["blend", "sgns", "time-classifier", "circe", "encoder"] = "blend"
     weights: Weights = {"sgns": 3, "apd": 4, "prt": 4}
-    discovery_weights: Weights = {"effect": 1, "screen": 1}
+    discovery_weights: Weights = {"effect": 2, "screen": 1}
     min_count: Count = 3
     vocabulary_count: Count = 30
     candidates: Count = 300

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from raysem.change.contexts import ContextModel, ContextSpace
+from raysem.change.contexts import ContextModel, ContextSpace, stop_words
 from raysem.change.explanation import explain
 from raysem.change.measures import difference, distance
 from raysem.change.periods import Survey, sgns_word
@@ -30,8 +30,6 @@ if TYPE_CHECKING:
     from raysem.encoder.model import Encoder
 
 FOUND, WORDS, SCREEN, COMPANY, VECTORS = "found.json", "words.json", "screen.json", "company.json", "vectors.npy"
-STOP_WORDS = 60
-"""The commonest words, which label no cluster."""
 
 
 def sgns(job: Job, corpus: Path, settings: SgnsSettings, seed: int, threshold: float, keep: list[str]) -> None:
@@ -122,7 +120,8 @@ def measure_word(
         if tested and permutations:
             found["distances"]["effect"] = [tested.effect + 1.96 * side * tested.error for side in (0, -1, 1)]
     if space and permutations:
-        found["explanation"] = explain(sightings, vectors, periods, set(islice(space.rows, STOP_WORDS)))
+        common = set(islice(space.rows, stop_words(len(space.rows))))
+        found["explanation"] = explain(sightings, vectors, periods, common)
     write_json(job.out / FOUND, found)
 
 

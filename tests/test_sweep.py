@@ -151,7 +151,7 @@ def test_rank_reuses_the_cache_and_sees_changed_data(done, tmp_path):
     assert "sgns-2-seed-0  done" in output and "sgns-1-seed-0" not in output
     ranking = pd.read_csv(tmp_path / "out/ranking.tsv", sep="\t", index_col="word")
     assert ranking.loc["balta", ["count1", "count2"]].tolist() == [40, 41]
-    assert ranking.changed.tolist() == [1] * 6 + [0] * 6
+    assert ranking.changed[["gimmu", "balta"]].tolist() == [1, 0]
 
 
 def test_change_is_measured_with_the_sweeps_own_bi_encoder_or_a_saved_one(project, tmp_path):

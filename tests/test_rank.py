@@ -70,6 +70,22 @@ def test_the_planted_word_alone_is_changed_and_is_explained(speeches):
     assert any(word in found.examples["balta"][2][0]["before"] for word in tiny.TOPICS[1])
 
 
+@pytest.mark.parametrize("method", ["sgns", "time-classifier", "circe", "encoder"])
+def test_every_method_ranks_the_whole_vocabulary(speeches, encoder, method):
+    settings = {"change.candidates": 2, "change.controls": 3, "change.classifier.max_sentences": 20}
+    settings |= {"change.max_usages": 10, "change.sgns": {"dimensions": 8, "epochs": 1}}
+    found = rank(speeches, "1900-1909,1920-1929", method=method, encoder=encoder, settings=settings)
+    assert {"balta", *STABLE} <= set(found.word) and found.score.notna().all() and 3 <= found.p_value.count() <= 5
+    assert not found.changed.any()  # Three controls are too few.
+
+
+def test_a_corpus_of_two_lines_gets_a_score_no_test_and_a_plain_warning(encoder, capsys):
+    table = pd.DataFrame({"group": ["a", "b"], "text": ["The boat, a boat, my boat.", "Boat. Boat! The boat"]})
+    found = rank(table, targets=["boat"], encoder=encoder)
+    assert (found.word[0], found.count1[0], found.changed[0], found.p_value[0]) == ("boat", 3, 0, None)
+    assert "too small to mark any word as changed" in capsys.readouterr().out
+
+
 def test_a_notebooks_error_names_the_row():
     with pytest.raises(InputError, match='The table, row 2: "soon" has no year'):
         rank(pd.DataFrame({"date": ["1900", "soon"], "text": "a"}), PERIODS)

@@ -44,7 +44,7 @@ def sample_usages(
     *,
     most: int | None,
     seed: int,
-    counts: Callable[[str, Usage], bool] = lambda *_: True,
+    counts: Callable[[Usage], bool] = lambda _: True,
 ) -> dict[str, list[Sighting]]:
     """Up to `most` usages a period, in random order, with no sentence twice and no document over its share.
 
@@ -59,7 +59,7 @@ def sample_usages(
             if sentence.usages:
                 lot = hashlib.blake2b(f"{seed} {sentence.text}".encode(), digest_size=8).digest()
             for word, usage in sentence.usages:
-                if counts(word, usage):
+                if counts(usage):
                     drawn[word].setdefault((lot, usage.start), Sighting(usage, period, *sentence[3:]))
                     if spare and len(drawn[word]) > 2 * spare:
                         drawn[word] = dict(sorted(drawn[word].items())[:spare])

@@ -137,7 +137,7 @@ class PairsConfig(Settings):
 
 
 def _comma_separated(value: Any) -> Any:
-    return [str(name).strip() for name in (value.split(",") if isinstance(value, str) else value)]
+    return [str(name).strip() for name in (value if isinstance(value, list | tuple) else str(value).split(","))]
 
 
 class DatasetConfig(Settings):

@@ -80,7 +80,8 @@ class DatasetPlan:
             closely = {part: _only(own, self.controls) or own for part, own in parts.items() if part != "sgns"}
             typical = {part: median(scores.values() or [0]) for part, scores in closely.items()}
             parts["screen"] = _only(read_json(self.contexts.output.path / jobs.SCREEN), self.words)
-        accuracy = self.classifier.record()["metrics"]["classifier_accuracy"] if "time_classifier" in parts else None  # type: ignore[union-attr]
+        trained = self.classifier if "time_classifier" in parts else None
+        accuracy = trained.record()["metrics"]["classifier_accuracy"] if trained else None
         return replace(self.known, parts=parts, accuracy=accuracy, lows=lows, highs=highs, typical=typical)
 
 

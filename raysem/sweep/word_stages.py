@@ -90,7 +90,7 @@ def _sample(plan: DatasetPlan, text: Text, config: ChangeConfig, cache: Cache, s
     groups = [sorted({*_candidates(plan, config), *plan.controls}), []] if vocabulary else [plan.words, plan.controls]
     by_capitals = bool(vocabulary and vocabulary.capitals_mark_names)
 
-    def counts(_: str, usage: Usage) -> bool:
+    def counts(usage: Usage) -> bool:
         return not vocabulary or is_own_word(usage, survey.words, capitals_mark_names=by_capitals)
 
     def make(folder: Path) -> None:
@@ -100,10 +100,8 @@ def _sample(plan: DatasetPlan, text: Text, config: ChangeConfig, cache: Cache, s
             write_samples(folder / str(number), {word: samples[word] for word in words})
 
     files = cache.files_made_here(("samples", text.key, groups, bool(vocabulary), config.max_usages, seed), make)
-    least, found = (
-        min(LEAST_USAGES, config.max_usages or LEAST_USAGES, config.vocabulary_count) if vocabulary else 1,
-        [],
-    )
+    least = min(LEAST_USAGES, config.max_usages or LEAST_USAGES, config.vocabulary_count) if vocabulary else 1
+    found = []
     for number in range(len(groups)):
         index = read_json(files[f"{number}/index.json"].path)
         found.append(_Samples({}, [files[f"{number}/shard-{n}.json"] for n in range(index["shards"])]))

@@ -52,7 +52,7 @@ class _Recording:
         self.states, self.states_grad = states.detach(), torch.empty_like(states)
         with torch.cuda.graph(self.backward, graphs.pool, graphs.stream, "thread_local"):
             found = torch.autograd.grad(states, wanted, self.states_grad)
-            torch._foreach_add_([weights.grad for weights in graphs.weights], found[: len(graphs.weights)])  # type: ignore[arg-type]
+            torch._foreach_add_([weights.grad for weights in graphs.weights], found[: len(graphs.weights)])  # type: ignore[arg-type, misc]
         self.embedded_grad = found[-1] if embedded.requires_grad else None
 
 

@@ -1,5 +1,5 @@
-"""`python -m scripts.benchmarks.scale COPIES ENCODER` ranks that many copies of the State of the Union addresses, in one
-process and with default settings, and prints the CPU time and the peak memory.
+"""`python -m scripts.benchmarks.scale COPIES ENCODER` ranks that many copies of the State of the Union addresses,
+in one process and with default settings, and prints the CPU time and the peak memory.
 """
 
 import csv

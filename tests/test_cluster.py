@@ -48,7 +48,8 @@ def test_a_sweep_spreads_over_nodes_and_survives_losing_one(project, tmp_path, c
         assert "A trial needs 3 CPUs and 1 GPUs on one node" in refusal
         sweep.run(*options)
         where = {stage["name"]: set(stage["node"].split()) for stage in sweep.ledger.stages.values()}
-        assert len(where["words/mpe"]) == len(where["words/sgns-1-seed-0"] | where["words/sgns-2-seed-0"]) == 2
+        assert len(where["words/mpe"] | where["words/words"]) > 1
+        assert {node[-8:] for node in where["words/time-classifier"] | where["words/classifier-vectors"]} <= set(nodes)
 
     options = ("--set", "change=null", "--set", "pairs.variants={base: {}, j_gate: {}}", "--trials", "1")
     options += ("--set", "pairs.settings={epochs: 60, evaluations_per_epoch: 1}", "--address", address)

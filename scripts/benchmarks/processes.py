@@ -44,7 +44,7 @@ def sweep(bench: Bench, large: bool) -> Race:
     seeds, config, best = itertools.count(), [Path()], {"baseline": list[float](), "raysem": list[float]()}
 
     def baseline() -> dict[str, Any]:
-        config[0], workspace = _config(bench, 320 if large else 64, 8, next(seeds)), bench.scratch()
+        config[0], workspace = _config(bench, 192 if large else 64, 8, next(seeds)), bench.scratch()
         command = [sys.executable, "-m", "scripts.benchmarks.stock_sweep", config[0], workspace, bench.lexicon_folder]
         began = time.perf_counter()
         subprocess.run(command, check=True, stdout=subprocess.DEVNULL)

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import torch
 from torch import Tensor, nn
 
 from raysem.encoder.batch import Batch
@@ -19,23 +20,29 @@ def packed_states(layers: nn.ModuleList, embedded: Tensor, batch: Batch) -> Tens
     def packed(states: Tensor) -> Tensor:
         return states.flatten(0, 1).index_select(0, batch.real)
 
+    # With dropout, a CPU has no fused attention and pays for every padded cell, so there each row attends alone.
+    lengths = batch.mask.sum(1).tolist() if layers.training and embedded.device.type == "cpu" else None
     states = packed(embedded)
     layer: Any
     for layer in layers:
         attention = layer.attention.self
-        keys, values = rows(attention.key(states)), rows(attention.value(states))
+        keys, values = attention.key(states), attention.value(states)
         if layer is layers[-1]:
             states = rows(states, batch.slots.gather(1, batch.read))
-            context = _attend(attention, attention.query(states), keys, values, batch.mask)
+            context = _attend(attention, attention.query(states), rows(keys), rows(values), batch.mask)
+        elif lengths:
+            each = zip(*(part[None].split(lengths, 1) for part in (attention.query(states), keys, values)), strict=True)
+            context = torch.cat([_attend(attention, *row)[0] for row in each])
         else:
-            context = packed(_attend(attention, rows(attention.query(states)), keys, values, batch.mask))
+            context = packed(_attend(attention, rows(attention.query(states)), rows(keys), rows(values), batch.mask))
         states = layer.feed_forward_chunk(layer.attention.output(context, states))
     return states
 
 
-def _attend(attention: Any, queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor) -> Tensor:
-    q, k, v = (
-        part.unflatten(2, (attention.num_attention_heads, -1)).transpose(1, 2) for part in (queries, keys, values)
+def _attend(attention: Any, queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor | None = None) -> Tensor:
+    heads = (part.unflatten(2, (attention.num_attention_heads, -1)).transpose(1, 2) for part in (queries, keys, values))
+    (q, k, v), dropout = heads, attention.dropout.p * attention.training
+    context = nn.functional.scaled_dot_product_attention(
+        q, k, v, None if mask is None else mask[:, None, None], dropout
     )
-    dropout = attention.dropout.p * attention.training
-    return nn.functional.scaled_dot_product_attention(q, k, v, mask[:, None, None], dropout).transpose(1, 2).flatten(2)
+    return context.transpose(1, 2).flatten(2)

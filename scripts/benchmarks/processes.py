@@ -20,7 +20,7 @@ SWEEP_ENCODER = "google/bert_uncased_L-2_H-128_A-2"
 
 
 def _config(bench: Bench, pairs: int, trials: int, seed: int = 0) -> Path:
-    folder, encoder, (corpora, _) = bench.kept(), str(find_encoder(SWEEP_ENCODER)), eras(bench, pairs * 2, 10)
+    folder, encoder, (corpora, _) = bench.kept(), str(find_encoder(SWEEP_ENCODER)), eras(bench, 400, 10)
     for role, rows in (("train", bench.pairs("train", pairs)), ("select", bench.pairs("validation", pairs // 2))):
         write_pairs(folder / f"{role}.jsonl", rows)
     words = read_json(bench.lexicon_folder / "vectors/words.json")["words"]

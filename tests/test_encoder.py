@@ -11,10 +11,12 @@ from hypothesis import strategies as st
 from transformers import AutoModel
 
 from raysem.data.records import Usage
+from raysem.encoder.dropout import dropout
 from raysem.encoder.fgm import backward_with_fgm
 from raysem.encoder.model import Encoder, pool
 from raysem.encoder.settings import TrainingSettings
 from raysem.encoder.source import check_fits, find_encoder
+from raysem.encoder.tokens import token_ids
 from raysem.encoder.training import Loss, Task, Trainer, epoch_batches
 from raysem.errors import InputError
 
@@ -93,8 +95,12 @@ def test_fgm_skips_a_zero_gradient():
     assert bias.grad == 1 and not embeddings.weight.grad.any()
 
 
-def test_states_and_gradients_are_those_of_the_plain_model_on_each_row_alone(model):
-    ours, plain = copy.deepcopy(model), AutoModel.from_pretrained(model.transformer.name_or_path)
+@pytest.mark.parametrize("training", [False, True])
+def test_states_and_gradients_are_those_of_the_plain_model_on_each_row_alone(model, training):
+    ours, plain = copy.deepcopy(model).train(training), AutoModel.from_pretrained(model.transformer.name_or_path)
+    for module in ours.modules():
+        if isinstance(module, torch.nn.Dropout):
+            module.p = 1e-12  # Takes the way of dropout, and drops nothing.
     pairs = [pair.usages for pair in tiny.pairs(["balta", "zebra"])]
     rows = model.tokenizer.pairs(pairs)
     batch = ours.batch(rows)
@@ -147,6 +153,37 @@ def test_two_learning_rates_warm_up_and_decay(encoder):
 
     rates = np.array([(rate(body.word_embeddings.weight), rate(head.bias)) for _ in trainer.run()])
     np.testing.assert_allclose(rates, np.outer([0.5, 1, *np.linspace(1, 0, 19)], [0.001, 0.1]), atol=1e-12)
+
+
+def test_training_only_the_used_embeddings_gives_the_weights_of_training_them_all(model):
+    rows = model.tokenizer.pairs([pair.usages for pair in tiny.pairs(["balta"])])
+    settings = TrainingSettings(batch_size=3, epochs=2, lr_encoder=0.01, weight_decay=0.5, fgm_epsilon=0.5)
+
+    def trained(ids):
+        body = copy.deepcopy(model)
+
+        def loss(batch):
+            return Loss(lambda: body(body.batch([rows[index] for index in batch])).sin().mean())
+
+        task = Task(body, body, [len(row.ids) for row in rows], loss, lambda _: {}, 0.1, token_ids=ids)
+        list(Trainer(task, settings, seed=0).run())
+        return body.word_embeddings.weight
+
+    ours, unused = trained(token_ids(rows)), sorted(set(range(5, 100)) - token_ids(rows))
+    torch.testing.assert_close(ours, trained(()), atol=1e-5, rtol=1e-4)
+    assert ours[unused].norm() < 0.99 * model.word_embeddings.weight[unused].norm()
+
+
+@pytest.mark.parametrize("rate", [0.1, 0.5])
+def test_dropout_drops_its_share_keeps_the_mean_and_follows_the_seed(rate):
+    ones = torch.ones(301, 333)
+    torch.manual_seed(0)
+    first, second = dropout(ones, rate), dropout(ones, rate)
+    assert first.unique().tolist() == pytest.approx([0, 1 / (1 - rate)], rel=1e-4)
+    assert (first == 0).float().mean() == pytest.approx(rate, abs=0.005)
+    assert ((first == 0) & (second == 0)).float().mean() == pytest.approx(rate**2, abs=0.005)
+    torch.manual_seed(0)
+    assert torch.equal(dropout(ones, rate), first)
 
 
 def test_impossible_encoders_are_refused(encoder, tmp_path):

@@ -12,7 +12,7 @@ from raysem.change.settings import ClassifierSettings
 from raysem.data.text import WORD, read_lines, split_words
 from raysem.encoder.batch import to_device
 from raysem.encoder.model import Encoder, infer
-from raysem.encoder.tokens import Tokens
+from raysem.encoder.tokens import Tokens, token_ids
 from raysem.encoder.training import Loss, Progress, Saving, Task, Trainer
 from raysem.errors import InputError
 
@@ -81,7 +81,8 @@ class TimeClassifier(nn.Module):
                     self.encoder.save(folder)
             return {"accuracy": float(np.mean(logits.argmax(1) == held_out.periods))}
 
-        task = Task(self, self.encoder, [len(row.ids) for row in rows], loss, evaluate, self.settings.lr_encoder)
+        sizes, ids = [len(row.ids) for row in rows], token_ids(rows)
+        task = Task(self, self.encoder, sizes, loss, evaluate, self.settings.lr_encoder, token_ids=ids)
         trainer = Trainer(task, self.settings, seed=self.seed, saving=saving)
         return trainer.run()
 

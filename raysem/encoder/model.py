@@ -53,8 +53,12 @@ class Encoder(nn.Module):
         return self.transformer.device
 
     @property
-    def word_embeddings(self) -> nn.Module:
+    def word_embeddings(self) -> nn.Embedding:
         return self.transformer.get_input_embeddings()
+
+    @property
+    def padding_id(self) -> int:
+        return self.tokenizer.pretrained.pad_token_id or 0
 
     def freeze(self, layers: int | None) -> None:
         """Fix the embeddings and the lowest `layers` layers. None fixes nothing."""
@@ -77,8 +81,7 @@ class Encoder(nn.Module):
 
     def batch(self, rows: Sequence[Tokens]) -> Batch:
         multiple = LENGTH_STEP if self._graphs and self.training else 1
-        pad = self.tokenizer.pretrained.pad_token_id or 0
-        return make_batch(rows, self.device, pad=pad, multiple=multiple, limit=self.tokenizer.max_length)
+        return make_batch(rows, self.device, pad=self.padding_id, multiple=multiple, limit=self.tokenizer.max_length)
 
     def forward(self, batch: Batch) -> Tensor:
         """The last layer's states at `batch.read`, [batch, places, width]."""

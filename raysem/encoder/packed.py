@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from raysem.encoder.batch import Batch
+from raysem.encoder.dropout import dropout
 
 FAMILIES = ("bert", "roberta", "xlm-roberta", "camembert")
 """The model types whose layers are BERT's."""
@@ -35,14 +36,26 @@ def packed_states(layers: nn.ModuleList, embedded: Tensor, batch: Batch) -> Tens
             context = torch.cat([_attend(attention, *row)[0] for row in each])
         else:
             context = packed(_attend(attention, rows(attention.query(states)), rows(keys), rows(values), batch.mask))
-        states = layer.feed_forward_chunk(layer.attention.output(context, states))
+        states = _add_and_norm(layer.attention.output, context, states)
+        states = _add_and_norm(layer.output, layer.intermediate(states), states)
     return states
+
+
+def _rate(module: Any) -> float:
+    return module.dropout.p * module.training
+
+
+def _add_and_norm(output: Any, inner: Tensor, states: Tensor) -> Tensor:
+    return output.LayerNorm(dropout(output.dense(inner), _rate(output)) + states)
 
 
 def _attend(attention: Any, queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor | None = None) -> Tensor:
     heads = (part.unflatten(2, (attention.num_attention_heads, -1)).transpose(1, 2) for part in (queries, keys, values))
-    (q, k, v), dropout = heads, attention.dropout.p * attention.training
-    context = nn.functional.scaled_dot_product_attention(
-        q, k, v, None if mask is None else mask[:, None, None], dropout
-    )
+    (q, k, v), rate = heads, _rate(attention)
+    if rate and mask is None:
+        context = dropout((q * q.shape[-1] ** -0.5 @ k.mT).softmax(-1), rate) @ v
+    else:
+        context = nn.functional.scaled_dot_product_attention(
+            q, k, v, None if mask is None else mask[:, None, None], rate
+        )
     return context.transpose(1, 2).flatten(2)

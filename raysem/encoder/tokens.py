@@ -1,6 +1,6 @@
 """From spans in text to positions in the encoder's input."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -14,6 +14,10 @@ class Tokens(NamedTuple):
     ids: list[int]
     types: list[int]
     targets: list[tuple[int, int]]
+
+
+def token_ids(rows: Iterable[Tokens]) -> set[int]:
+    return {number for row in rows for number in row.ids}
 
 
 class _Piece(NamedTuple):

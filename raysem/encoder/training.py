@@ -2,7 +2,8 @@
 
 import math
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -13,6 +14,7 @@ from torch import Tensor, nn
 from raysem.encoder.fgm import backward_with_fgm
 from raysem.encoder.model import Encoder
 from raysem.encoder.settings import TrainingSettings
+from raysem.encoder.used_rows import UsedRows
 from raysem.errors import Interrupted, RaysemError
 from raysem.files import Shelf, check_format
 
@@ -39,7 +41,8 @@ class Loss(NamedTuple):
 class Task:
     """What is learned. `loss` takes the indices of a batch; `evaluate` returns metrics, given the step reached.
 
-    `groups`, if given, sorts all the indices into lists that stay together when an epoch is shuffled.
+    `groups`, if given, sorts all the indices into lists that stay together when an epoch is shuffled. `token_ids`, if
+    given, are all that the batches hold, which spares the work on the other tokens' embeddings.
     """
 
     model: nn.Module
@@ -50,6 +53,7 @@ class Task:
     lr_new: float
     evaluations_per_epoch: int = 1
     groups: Sequence[list[int]] = ()
+    token_ids: Collection[int] = ()
 
 
 @dataclass(frozen=True)
@@ -75,7 +79,8 @@ def trainable(model: nn.Module) -> dict[str, Tensor]:
 
 
 def load_trainable(model: nn.Module, weights: dict[str, Tensor]) -> None:
-    if weights.keys() != trainable(model).keys():
+    shapes, expected = ({name: own.shape for name, own in each.items()} for each in (weights, trainable(model)))
+    if shapes != expected:
         raise RaysemError("The saved weights belong to another model. Start the sweep again under a new name.")
     model.load_state_dict(weights, strict=False)
 
@@ -107,11 +112,15 @@ class Trainer:
         self._losses: list[float] = []
         self._unchecked: list[Tensor] = []
         self._saved_at = time.monotonic()
-        self._weights = [weights for weights in task.model.parameters() if weights.requires_grad]
+        embeddings = task.encoder.word_embeddings
+        narrowed = task.token_ids and embeddings.weight.requires_grad
+        self._used = UsedRows(embeddings, [task.encoder.padding_id, *task.token_ids]) if narrowed else None
+        with self._as_trained():
+            self._weights = [weights for weights in task.model.parameters() if weights.requires_grad]
+            pretrained = set(task.encoder.parameters())
         for module in task.encoder.modules() if settings.dropout is not None else ():
             if isinstance(module, nn.Dropout):
                 module.p = settings.dropout or 0.0
-        pretrained = set(task.encoder.parameters())
         groups = [
             {"params": [w for w in self._weights if (w in pretrained) == old and (w.ndim > 1) == matrix]}
             | {"lr": settings.lr_encoder if old else task.lr_new, "weight_decay": settings.weight_decay * matrix}
@@ -128,7 +137,10 @@ class Trainer:
             self._restore(saving.shelf)
 
     def run(self) -> Iterator[Progress]:
-        """Yield before the first step and after each one. Raises `Interrupted`, after a checkpoint, on request."""
+        """Yield before the first step and after each one. Raises `Interrupted`, after a checkpoint, on request.
+
+        The word embeddings are up to date at each evaluation, of which the last follows the last step.
+        """
         yield self.progress
         with self.task.encoder.replaying():
             yield from self._steps()
@@ -139,9 +151,11 @@ class Trainer:
         while self.step < self.steps:
             epoch, position = divmod(self.step, per_epoch)
             for batch in epoch_batches(self.task.lengths, self.settings, self.seed, epoch, self.task.groups)[position:]:
-                self._learn(batch)
+                with self._as_trained():
+                    self._learn(batch)
                 if evaluated := self.step % per_epoch in evaluate_at:
                     self._check_losses()
+                    self._complete_model()
                     metrics = {"train_loss": float(np.mean(self._losses))} | self.task.evaluate(self.step)
                     self.history.append({"step": self.step, "time": time.time()} | metrics)
                     self._losses = []
@@ -156,6 +170,15 @@ class Trainer:
     @property
     def progress(self) -> Progress:
         return Progress(self.step, self.steps, self.saved_step, list(self.history))
+
+    def _as_trained(self) -> AbstractContextManager[None]:
+        """Within this, the model has the weights that the optimiser and the checkpoints hold."""
+        return self._used.swapped_in() if self._used else nullcontext()
+
+    def _complete_model(self) -> None:
+        if self._used:
+            rate, (share, *_) = self.settings.lr_encoder * self.settings.weight_decay, self.schedule.lr_lambdas
+            self._used.write_back(math.prod(1 - rate * share(step) for step in range(self.step)))
 
     def _learn(self, batch: list[int]) -> None:
         task, epsilon = self.task, self.settings.fgm_epsilon
@@ -194,8 +217,9 @@ class Trainer:
             "losses": self._losses,
         }
         if self.step < self.steps:  # At the end, `evaluate` has kept whatever is still needed.
+            with self._as_trained():
+                state["weights"] = trainable(self.task.model)
             state |= {
-                "weights": trainable(self.task.model),
                 "optimizer": self.optimizer.state_dict(),
                 "schedule": self.schedule.state_dict(),
                 "random": torch.get_rng_state(),
@@ -212,7 +236,8 @@ class Trainer:
         self.step = self.saved_step = state["step"]
         self.history, self._losses = state["history"], state["losses"]
         if self.step < self.steps:
-            load_trainable(self.task.model, state["weights"])
+            with self._as_trained():
+                load_trainable(self.task.model, state["weights"])
             self.optimizer.load_state_dict(state["optimizer"])
             self.schedule.load_state_dict(state["schedule"])
             torch.set_rng_state(state["random"])

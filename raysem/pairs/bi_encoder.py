@@ -68,8 +68,8 @@ class BiEncoder(PairModel[Example]):
             sharing[max(map(_key, example), key=lambda key: (counts[key], key))].append(index)
         return [own[at : at + LARGEST_GROUP] for own in sharing.values() for at in range(0, len(own), LARGEST_GROUP)]
 
-    def length(self, example: Example) -> int:
-        return 2 * max(len(row.ids) for row in example)
+    def rows(self, example: Example) -> Sequence[Tokens]:
+        return example
 
     def loss(self, examples: Sequence[Example], labels: Tensor) -> Loss:
         batch = self._batch(examples)

@@ -104,8 +104,8 @@ class CrossEncoder(PairModel[Example]):
         if seen:
             means.update(zip(["encoder", *self.vocabularies], torch.cat(seen).mean((0, 1)).tolist(), strict=True))
 
-    def length(self, example: Example) -> int:
-        return len(example.tokens.ids)
+    def rows(self, example: Example) -> Sequence[Tokens]:
+        return [example.tokens]
 
     def loss(self, examples: Sequence[Example], labels: Tensor) -> Loss:
         batch = self.encoder.batch([example.tokens for example in examples])

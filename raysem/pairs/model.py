@@ -13,6 +13,7 @@ from torch import Tensor, nn
 from raysem.data.cleaning import clean_pair
 from raysem.data.records import Pair
 from raysem.encoder.model import Encoder, infer
+from raysem.encoder.tokens import Tokens
 from raysem.encoder.training import Loss
 from raysem.pairs.experts import Vocabulary
 from raysem.pairs.lexicon import Lexicon
@@ -38,8 +39,12 @@ class PairModel(nn.Module, ABC, Generic[E]):
     def prepare(self, pairs: Sequence[Pair], lexicon: Lexicon) -> list[E]: ...
 
     @abstractmethod
+    def rows(self, example: E) -> Sequence[Tokens]:
+        """What the encoder reads of the example."""
+
     def length(self, example: E) -> int:
-        """The tokens that the example takes up in a batch."""
+        """The tokens that the example takes up in a padded batch."""
+        return len(rows := self.rows(example)) * max(len(row.ids) for row in rows)
 
     @abstractmethod
     def loss(self, examples: Sequence[E], labels: Tensor) -> Loss: ...

@@ -10,6 +10,7 @@ from safetensors.torch import load_file, save_file
 
 from raysem.data.records import Pair
 from raysem.encoder.batch import to_device
+from raysem.encoder.tokens import token_ids
 from raysem.encoder.training import Diverged, Loss, Progress, Saving, Task, Trainer, load_trainable, trainable
 from raysem.pairs.cross_encoder import vocabularies
 from raysem.pairs.lexicon import Lexicon
@@ -55,7 +56,8 @@ class PairTrial:
 
         lengths = [model.length(example) for example in examples]
         rate, evaluations = self.settings.lr_experts, self.settings.evaluations_per_epoch
-        task = Task(model, model.encoder, lengths, loss, evaluate, rate, evaluations, model.groups(examples))
+        ids = token_ids(row for example in examples for row in model.rows(example))
+        task = Task(model, model.encoder, lengths, loss, evaluate, rate, evaluations, model.groups(examples), ids)
         trainer = Trainer(task, self.settings, seed=self.seed, saving=saving)
         for progress in trainer.run():
             # Only now does the checkpoint know of the newest weights, so that those before them can go.

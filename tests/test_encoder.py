@@ -89,6 +89,12 @@ def test_fgm_gives_the_gradients_of_perturbing_the_matrix(model, frozen):
     assert not all(torch.allclose(gradient, 2 * clean[name], atol=1e-6) for name, gradient in learned.items())
 
 
+def test_no_gradient_has_to_pass_a_frozen_layer(model):
+    frozen = copy.deepcopy(model)
+    frozen.freeze(1)
+    assert all(("layer.1." in name) == weights.requires_grad for name, weights in frozen.named_parameters())
+
+
 def test_fgm_skips_a_zero_gradient():
     embeddings, bias = torch.nn.Embedding(3, 2), torch.zeros(1, requires_grad=True)
     backward_with_fgm(lambda: embeddings(torch.tensor([[1, 2]])).sum() * 0 + bias.sum(), embeddings, 1.0)

@@ -8,6 +8,7 @@ import torch
 
 from raysem.data.records import Usage
 from raysem.data.vectors import VectorTable
+from raysem.encoder.inference import TOKENS
 from raysem.encoder.training import CHECKPOINT, Saving, Task, Trainer
 from raysem.errors import InputError, Interrupted
 from raysem.files import Shelf, write_json
@@ -117,6 +118,23 @@ def test_pairs_that_share_a_text_stay_together_and_keep_their_cosines(trial, lex
     examples = model.prepare(pairs, lexicon)
     assert sorted(model.groups(examples)) == [[0], [1], [2, 5], [3], [4], [6], [7]]
     torch.testing.assert_close(model(examples), torch.cat([model([example]) for example in examples]))
+
+
+@pytest.mark.parametrize("architecture", ["base", "j_gate", "bi"])
+def test_probabilities_in_threads_are_those_of_each_pair_alone(trial, lexicon, architecture, monkeypatch):
+    model, pairs = trial(architecture=architecture).model.eval(), tiny.pairs(["balta", "dorko"])
+    examples = model.prepare([*pairs, replace(pairs[5], second=pairs[2].first)], lexicon)
+    alone = torch.cat([model([example]) for example in examples]).detach()
+    if architecture == "bi":
+        model.slope_and_intercept.data = torch.tensor([3.0, -2.0])
+    expected = (3 * alone - 2).sigmoid() if architecture == "bi" else alone.softmax(-1)[:, 1]
+    monkeypatch.setitem(TOKENS, "cpu", 50)
+    torch.set_num_threads(2)
+    try:
+        np.testing.assert_allclose(model.probabilities(examples), expected, atol=1e-6)
+        assert torch.get_num_threads() == 2
+    finally:
+        torch.set_num_threads(1)
 
 
 def test_a_checkpoint_from_a_later_release_is_refused(trial, tmp_path):

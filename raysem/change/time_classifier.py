@@ -11,7 +11,8 @@ from torch import Tensor, nn
 from raysem.change.settings import ClassifierSettings
 from raysem.data.text import WORD, read_lines, split_words
 from raysem.encoder.batch import to_device
-from raysem.encoder.model import Encoder, infer
+from raysem.encoder.inference import infer
+from raysem.encoder.model import Encoder
 from raysem.encoder.tokens import Tokens, token_ids
 from raysem.encoder.training import Loss, Progress, Saving, Task, Trainer
 from raysem.errors import InputError

@@ -1,7 +1,7 @@
 """A Hugging Face encoder, read at its target words."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal
@@ -16,6 +16,7 @@ from raysem.data.records import Usage
 from raysem.encoder.batch import Batch, make_batch, to_device
 from raysem.encoder.deberta import allow_autocast, fuse_layer_norms
 from raysem.encoder.graphs import LENGTH_STEP, ROWS_STEP, Graphs, Layers
+from raysem.encoder.inference import in_batches
 from raysem.encoder.packed import FAMILIES, packed_states
 from raysem.encoder.tokens import Tokenizer, Tokens
 from raysem.errors import InputError
@@ -23,9 +24,8 @@ from raysem.errors import InputError
 Pooling = Literal["first", "mean", "first_last"]
 
 _DEBERTAS = ("deberta", "deberta-v2")
-
-INFERENCE_TOKENS = {"cpu": 2048, "cuda": 16_384}
-"""Tokens in a batch that needs no gradients. A GPU needs many to be kept busy."""
+# The relative positions of DeBERTa and MPNet feed every layer, so training them would need a pass through all.
+_BELOW_ALL_LAYERS = re.compile(r"(embeddings|encoder\.(rel_embeddings|LayerNorm|relative_attention_bias))\.")
 
 
 class Encoder(nn.Module):
@@ -64,7 +64,7 @@ class Encoder(nn.Module):
         """Fix the embeddings and the lowest `layers` layers. None fixes nothing."""
         for name, parameter in self.transformer.named_parameters() if layers is not None else ():
             layer = re.search(r"\.(?:layer|layers)\.(\d+)\.", f".{name}")
-            if name.startswith("embeddings.") or (layer and int(layer[1]) < (layers or 0)):
+            if _BELOW_ALL_LAYERS.match(name) or (layer and int(layer[1]) < (layers or 0)):
                 parameter.requires_grad_(False)
 
     @contextmanager
@@ -114,25 +114,26 @@ class Encoder(nn.Module):
 
     def embed(self, usages: Sequence[Usage]) -> NDArray[np.float32]:
         """A vector for each usage, [usages, width]: the mean of its subwords in the last layer."""
-        sharing: dict[tuple[int, ...], list[int]] = {}  # A text that several usages share is encoded once.
-        rows = self.tokenizer.usages(usages)
+        return self.vectors(self.tokenizer.usages(usages))
+
+    def vectors(self, rows: Sequence[Tokens]) -> NDArray[np.float32]:
+        """The same for rows with one target each. A text that several share is encoded once."""
+        sharing: dict[tuple[int, ...], list[int]] = {}
         for index, row in enumerate(rows):
             sharing.setdefault(tuple(row.ids), []).append(index)
         groups = list(sharing.values())
         spans = [list(dict.fromkeys(rows[index].targets[0] for index in group)) for group in groups]
-        vectors = torch.empty(len(usages), self.width, device=self.device)
-        self.eval()
-        with torch.no_grad():
-            for chosen in _inference_batches(list(map(len, sharing)), self.device):
-                batch = self.batch([rows[groups[n][0]]._replace(targets=spans[n]) for n in chosen])
-                places = [
-                    (index, number, spans[n].index(rows[index].targets[0]))
-                    for number, n in enumerate(chosen)
-                    for index in groups[n]
-                ]
-                usage, text, target = to_device(places, self.device).T
-                vectors[usage] = pool(self(batch), batch.targets, "mean")[text, target]
-        return vectors.cpu().numpy()
+
+        def compute(chosen: list[int]) -> Tensor:
+            batch = self.batch([rows[groups[n][0]]._replace(targets=spans[n]) for n in chosen])
+            places = [
+                (at, spans[n].index(rows[index].targets[0])) for at, n in enumerate(chosen) for index in groups[n]
+            ]
+            text, target = to_device(places, self.device).T
+            return pool(self(batch), batch.targets, "mean")[text, target]
+
+        batches, vectors = in_batches(self, compute, list(map(len, sharing)))
+        return vectors[np.argsort([index for chosen in batches for n in chosen for index in groups[n]])]
 
 
 def pool(states: Tensor, targets: Tensor, pooling: Pooling) -> Tensor:
@@ -144,20 +145,3 @@ def pool(states: Tensor, targets: Tensor, pooling: Pooling) -> Tensor:
         return inside @ states / inside.sum(-1, keepdim=True)
     ends = [start] if pooling == "first" else [start, stop - 1]
     return torch.cat([states.take_along_dim(end[..., None], dim=1) for end in ends], dim=-1)
-
-
-def infer(model: nn.Module, compute: Callable[[list[int]], Tensor], lengths: Sequence[int]) -> NDArray[np.float32]:
-    """Run `compute` on batches of rows of like length, without dropout, and return its rows in their own order."""
-    model.eval()
-    batches = list(_inference_batches(lengths, next(model.parameters()).device))
-    with torch.no_grad():
-        computed = torch.cat([compute(indices) for indices in batches])
-    return computed.float().cpu().numpy()[np.argsort(np.concatenate(batches))]
-
-
-def _inference_batches(lengths: Sequence[int], device: torch.device) -> Iterator[list[int]]:
-    order, at = sorted(range(len(lengths)), key=lambda index: -lengths[index]), 0
-    while at < len(order):
-        size = max(INFERENCE_TOKENS[device.type] // lengths[order[at]], 1)
-        yield order[at : at + size]
-        at += size

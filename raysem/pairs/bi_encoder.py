@@ -11,12 +11,12 @@ from torch import Tensor, nn
 
 from raysem.data.records import Pair
 from raysem.encoder.batch import Batch, to_device
-from raysem.encoder.model import infer, pool
+from raysem.encoder.model import pool
 from raysem.encoder.tokens import Tokens
 from raysem.encoder.training import Loss
 from raysem.pairs.experts import Vocabulary
 from raysem.pairs.lexicon import Lexicon
-from raysem.pairs.model import PairModel, cleaned
+from raysem.pairs.model import PairModel, cleaned, in_parts
 from raysem.pairs.settings import Expert, PairSettings
 
 Example = tuple[Tokens, Tokens]
@@ -75,14 +75,21 @@ class BiEncoder(PairModel[Example]):
         batch = self._batch(examples)
         return Loss(lambda: contrastive_loss(self._cosines(*batch), labels, self.settings.margin))
 
-    def same_meaning(self, examples: Sequence[Example]) -> Tensor:
-        return self._calibrated(self(examples))
+    def probabilities(self, examples: Sequence[Example]) -> NDArray[np.float32]:
+        return self._calibrated(self._all_cosines(examples))
+
+    def _all_cosines(self, examples: Sequence[Example]) -> NDArray[np.float32]:
+        return np.concatenate([self._cosines_of_part(part) for part in in_parts(examples)])
+
+    def _cosines_of_part(self, examples: Sequence[Example]) -> NDArray[np.float32]:
+        vectors = torch.from_numpy(self.encoder.vectors([row for example in examples for row in example]))
+        return torch.cosine_similarity(vectors[::2], vectors[1::2]).numpy()
 
     def calibrate(self, examples: Sequence[Example], labels: Sequence[int | None]) -> NDArray[np.float32]:
         """Platt scaling: a logistic regression on the cosine."""
         from sklearn.linear_model import LogisticRegression
 
-        cosines = infer(self, lambda rows: self([examples[row] for row in rows]), list(map(self.length, examples)))
+        cosines = self._all_cosines(examples)
         if not np.isfinite(cosines).all():
             return cosines
         mean, spread = float(cosines.mean()), float(cosines.std()) or 1.0
@@ -90,8 +97,8 @@ class BiEncoder(PairModel[Example]):
         slope = float(fitted.coef_[0, 0]) / spread
         with torch.no_grad():
             self.slope_and_intercept.copy_(torch.tensor([slope, float(fitted.intercept_[0]) - slope * mean]))
-            return self._calibrated(torch.from_numpy(cosines).to(self.encoder.device)).cpu().numpy()
+        return self._calibrated(cosines)
 
-    def _calibrated(self, cosines: Tensor) -> Tensor:
-        slope, intercept = self.slope_and_intercept
-        return (slope * cosines + intercept).sigmoid()
+    def _calibrated(self, cosines: NDArray[np.float32]) -> NDArray[np.float32]:
+        slope, intercept = self.slope_and_intercept.tolist()
+        return torch.from_numpy(slope * cosines + intercept).sigmoid().numpy()

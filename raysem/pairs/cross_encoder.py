@@ -6,17 +6,20 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from raysem.data.records import Pair
-from raysem.encoder.batch import Batch
+from raysem.encoder.batch import Batch, to_device
+from raysem.encoder.inference import infer
 from raysem.encoder.model import pool
 from raysem.encoder.tokens import Tokens
 from raysem.encoder.training import Loss
 from raysem.pairs.experts import POS_WIDTH, BiLstmExpert, JointGate, Reading, SeparateGate, Vocabulary, symbols
 from raysem.pairs.lexicon import Lexicon, split_usage
-from raysem.pairs.model import PairModel, cleaned
+from raysem.pairs.model import PairModel, cleaned, in_parts
 from raysem.pairs.settings import Expert, Feature, PairSettings
 
 
@@ -65,11 +68,14 @@ class CrossEncoder(PairModel[Example]):
         matched = match(target, target, torch.empty(0, hidden), settings.matching).shape[-1]
         self.mlp = nn.Sequential(nn.Linear(matched, settings.mlp_size), nn.GELU(), nn.Linear(settings.mlp_size, 2))
 
+    @property
+    def _experts(self) -> list[BiLstmExpert]:
+        return [expert for expert in self.experts if isinstance(expert, BiLstmExpert)]
+
     def prepare(self, pairs: Sequence[Pair], lexicon: Lexicon) -> list[Example]:
         usages = [pair.usages for pair in cleaned(pairs, self.settings)]
-        experts = [expert for expert in self.experts if isinstance(expert, BiLstmExpert)]
-        texts = {usage: split_usage(usage) for usage in dict.fromkeys(chain(*usages))} if experts else {}
-        read = [{usage: expert.read(text, lexicon) for usage, text in texts.items()} for expert in experts]
+        texts = {usage: split_usage(usage) for usage in dict.fromkeys(chain(*usages))} if self.experts else {}
+        read = [{usage: expert.read(text, lexicon) for usage, text in texts.items()} for expert in self._experts]
         return [
             Example(tokens, [[readings[usage] for usage in both] for readings in read])
             for tokens, both in zip(self.encoder.tokenizer.pairs(usages), usages, strict=True)
@@ -114,5 +120,18 @@ class CrossEncoder(PairModel[Example]):
             self._other_encodings(examples),
         )
 
-    def same_meaning(self, examples: Sequence[Example]) -> Tensor:
-        return self(examples).softmax(-1)[:, 1]
+    def probabilities(self, examples: Sequence[Example]) -> NDArray[np.float32]:
+        return np.concatenate([self._probabilities_of_part(part) for part in in_parts(examples)])
+
+    def _probabilities_of_part(self, examples: Sequence[Example]) -> NDArray[np.float32]:
+        others = [
+            expert.encodings([text for example in examples for text in example.readings[number]]).unflatten(0, (-1, 2))
+            for number, expert in enumerate(self._experts)
+        ]
+
+        def compute(indices: list[int]) -> Tensor:
+            batch = self.encoder.batch([examples[index].tokens for index in indices])
+            encodings = [to_device(own[indices], self.encoder.device) for own in others]
+            return self._logits(batch, encodings).softmax(-1)[:, 1]
+
+        return infer(self, compute, list(map(self.length, examples)))

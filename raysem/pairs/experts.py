@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from raysem.encoder.batch import to_device
+from raysem.encoder.inference import infer
 from raysem.pairs.lexicon import Lexicon, Words
 from raysem.pairs.settings import Expert
 
@@ -69,6 +70,14 @@ class BiLstmExpert(nn.Module):
         rightward = _last_states(self.rightward, inputs, ends - sizes, targets + 1, step=1)
         leftward = _last_states(self.leftward, inputs, ends - 1, sizes - targets, step=-1)
         return self.projection(torch.cat([rightward, leftward], dim=-1))
+
+    def encodings(self, texts: Sequence[Reading]) -> Tensor:
+        """The same for any number of texts, on the CPU and with no gradients. A repeated one is read once."""
+        distinct = list({id(text): text for text in texts}.values())
+        places = {id(text): place for place, text in enumerate(distinct)}
+        # A word costs an LSTM far less than a token costs a transformer, so its batches can be larger.
+        found = infer(self, lambda rows: self([distinct[row] for row in rows]), [len(t.ids) // 4 + 1 for t in distinct])
+        return torch.from_numpy(found[[places[id(text)] for text in texts]])
 
 
 def _last_states(

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 
 from raysem.data.cleaning import clean_pair
 from raysem.data.records import Pair
-from raysem.encoder.model import Encoder, infer
+from raysem.encoder.model import Encoder
 from raysem.encoder.tokens import Tokens
 from raysem.encoder.training import Loss
 from raysem.pairs.experts import Vocabulary
@@ -24,6 +24,11 @@ E = TypeVar("E")
 
 def cleaned(pairs: Sequence[Pair], settings: PairSettings) -> Sequence[Pair]:
     return [clean_pair(pair) for pair in pairs] if settings.clean else pairs
+
+
+def in_parts(examples: Sequence[E]) -> Iterator[Sequence[E]]:
+    """Within a part, a text that several pairs share is read once. Its size bounds the vectors that are held."""
+    return (examples[at : at + 10_000] for at in range(0, len(examples), 10_000))
 
 
 class PairModel(nn.Module, ABC, Generic[E]):
@@ -50,8 +55,8 @@ class PairModel(nn.Module, ABC, Generic[E]):
     def loss(self, examples: Sequence[E], labels: Tensor) -> Loss: ...
 
     @abstractmethod
-    def same_meaning(self, examples: Sequence[E]) -> Tensor:
-        """One batch's probabilities, [examples]."""
+    def probabilities(self, examples: Sequence[E]) -> NDArray[np.float32]:
+        """The probability of the same meaning, for each example."""
 
     def groups(self, examples: Sequence[E]) -> list[list[int]]:
         """The examples that are cheaper to train on together, if there are any."""
@@ -61,11 +66,6 @@ class PairModel(nn.Module, ABC, Generic[E]):
     def watching_gate(self) -> Iterator[dict[str, float]]:
         """Yields what afterwards holds the mean weight that the gate gave each expert, if there is a gate."""
         yield {}
-
-    def probabilities(self, examples: Sequence[E]) -> NDArray[np.float32]:
-        """The probability of the same meaning, for each example."""
-        lengths = [self.length(example) for example in examples]
-        return infer(self, lambda indices: self.same_meaning([examples[index] for index in indices]), lengths)
 
     def calibrate(self, examples: Sequence[E], labels: Sequence[int | None]) -> NDArray[np.float32]:
         """Fit whatever training leaves open to held-out examples, and return their probabilities."""

@@ -1,5 +1,7 @@
 """The `raysem` command. It parses and prints; each command imports what it needs, so that --help is quick."""
 
+import atexit
+import gc
 import json
 import shlex
 import signal
@@ -286,6 +288,7 @@ def _warn(message: str) -> None:
 def main(command: str | None = None) -> None:
     """Run the whole program, or as `python -m raysem.<command>` one command of it."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    atexit.register(gc.freeze)  # Spares the interpreter a last second of collecting what torch and MLflow imported.
     program: Any = typer.main.get_command(app)
     try:
         if command:

@@ -5,13 +5,17 @@ import shutil
 import subprocess
 import sys
 
+import numpy as np
 import pandas as pd
 import pytest
 import tiny
+from scipy.spatial.distance import cosine
 from sweeps import environment
 
+from raysem.encoder.model import Encoder
 from raysem.errors import InputError
 from raysem.notebook import rank
+from raysem.sweep.config import ChangeConfig
 
 MARKUP = '</script><img src=x onerror="document.title=1">'
 PERIODS = "1900-1909,1910-1919,1920-1929"
@@ -68,6 +72,24 @@ def test_the_planted_word_alone_is_changed_and_is_explained(speeches):
     assert found.turned["balta"] == "1920-1929"
     assert {tuple(cluster["shares"]) for cluster in found.clusters["balta"]} >= {(0, 0, 1)}
     assert any(word in found.examples["balta"][2][0]["before"] for word in tiny.TOPICS[1])
+
+
+def test_the_default_blend_by_hand(encoder):
+    """Centred PRT looks from the other targets' usages, and SGNS weighs in by the size of the text."""
+    targets, rng = tiny.WORDS[:4], random.Random(0)
+    usages = {(w, p): [tiny.usage(rng, w, p * n % 3) for _ in range(5)] for n, w in enumerate(targets) for p in (0, 1)}
+    table = pd.DataFrame([("ab"[p], u.text) for (_, p), own in usages.items() for u in own], columns=["group", "text"])
+    settings = {"change.sgns_words": 1000, "change.embedding.layers": 2}
+    found = rank(table, targets=targets, language="none", encoder=encoder, settings=settings).set_index("word")
+    vectors = {key: Encoder(encoder, max_length=128).embed(own) for key, own in usages.items()}
+    for word in targets:
+        centre = np.concatenate([own for (other, _), own in vectors.items() if other != word]).mean(0)
+        expected = cosine(*(vectors[word, period].mean(0) - centre for period in (0, 1)))
+        assert found.centred_prt[word] == pytest.approx(expected, abs=1e-3)
+    words = min(len(" ".join(own.text).replace(" .", "").split()) for _, own in table.groupby("group"))
+    weights = pd.Series(ChangeConfig.model_fields["weights"].default, dtype=float)
+    weights["sgns"] *= words / 1000
+    np.testing.assert_allclose(found.score, found[weights.index].rank() @ weights / weights.sum(), atol=1e-4)
 
 
 @pytest.mark.parametrize("method", ["sgns", "time-classifier", "circe", "encoder"])

@@ -11,6 +11,7 @@ from scipy.spatial.distance import cdist
 from scipy.stats import rankdata
 
 from raysem.change.blend import Blend
+from raysem.change.distances import mpe
 from raysem.change.explanation import explain
 from raysem.change.measures import distance
 from raysem.change.samples import Sighting, is_own_word, sample_usages
@@ -80,7 +81,7 @@ def test_the_interval_covers_the_truth_although_documents_differ():
         sample = [
             Sighting(Usage("a", 0, 1), int(period), str(n), "") for n, period in zip(document, later, strict=True)
         ]
-        _, low, high = distance("mpe", sample, vectors, seed)
+        _, low, high = distance(mpe, sample, vectors, seed)
         covered += low <= truth <= high
     assert covered >= 51
 

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 Vectors = NDArray[np.float64]
+Measure = Callable[[ArrayLike, ArrayLike], float]
 
 _BLOCK = 512
 
@@ -52,4 +53,8 @@ def unit(vectors: ArrayLike) -> Vectors:
     return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-12)
 
 
-DISTANCES: dict[str, Callable[[ArrayLike, ArrayLike], float]] = {"apd": apd, "prt": prt, "mpe": mpe}
+def distance_named(name: str, centre: ArrayLike) -> Measure:
+    """`centre` is the mean vector of other words' usages. Seen from there, what all words share no longer counts."""
+    if name == "centred_prt":
+        return lambda first, second: prt(np.subtract(first, centre), np.subtract(second, centre))
+    return {"apd": apd, "prt": prt, "mpe": mpe}[name]

@@ -5,11 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from raysem.change.distances import DISTANCES, euclidean, unit
+from raysem.change.distances import Measure, euclidean, unit
 from raysem.change.samples import Sighting
 from raysem.stats.metrics import Estimate
 from raysem.stats.permutation import RESAMPLES, Difference, energy_test
 
+Z_95 = 1.96
+"""Standard errors on each side of a 95% interval."""
 CLOSE_LOOK = 300
 """Usages a period that intervals, tests and explanations rest on. Their cost grows with its square."""
 
@@ -23,9 +25,9 @@ def rows_of(sample: Sequence[Sighting], period: int) -> NDArray[np.int64]:
     return np.flatnonzero([sighting.period == period for sighting in sample])
 
 
-def distance(name: str, sample: Sequence[Sighting], vectors: NDArray[np.float32], seed: int) -> Estimate:
+def distance(measure: Measure, sample: Sequence[Sighting], vectors: NDArray[np.float32], seed: int) -> Estimate:
     """With a 95% interval from the spread of a bootstrap over documents. That needs two documents in each period."""
-    measure, documents, rng = DISTANCES[name], document_numbers(sample), np.random.default_rng(seed)
+    documents, rng = document_numbers(sample), np.random.default_rng(seed)
     ends = [rows_of(sample, period) for period in (0, sample[-1].period)]
     value = measure(*(vectors[rows] for rows in ends))
     periods = [
@@ -37,7 +39,7 @@ def distance(name: str, sample: Sequence[Sighting], vectors: NDArray[np.float32]
     def resampled(own: list[NDArray[np.int64]]) -> NDArray[np.float32]:
         return vectors[np.concatenate([own[n] for n in rng.integers(len(own), size=len(own))])]
 
-    reach = 1.96 * float(np.std([measure(*map(resampled, periods)) for _ in range(RESAMPLES)], ddof=1))
+    reach = Z_95 * float(np.std([measure(*map(resampled, periods)) for _ in range(RESAMPLES)], ddof=1))
     return Estimate(value, max(value - reach, 0.0), value + reach)
 
 

@@ -78,6 +78,7 @@ def write_samples(folder: Path, samples: Mapping[str, list[Sighting]]) -> None:
     folder.mkdir()
     usages = sorted({sighting.usage for sample in samples.values() for sighting in sample})
     shards = math.ceil(len(usages) / SHARD)
+    shards += shards % 2 * (shards > 1)  # Cores come in even numbers.
     size = math.ceil(len(usages) / max(shards, 1))
     places = {usage: divmod(number, size) for number, usage in enumerate(usages)}
     for shard in range(shards):

@@ -31,7 +31,7 @@ class ClassifierSettings(TrainingSettings):
     max_sentences: Annotated[int, Field(ge=10)] | None = 20_000
 
 
-Distance = Literal["apd", "prt", "mpe"]
+Distance = Literal["apd", "prt", "centred_prt", "mpe"]
 Part = Literal["sgns", "time_classifier", Distance, "effect", "screen"]
 
 

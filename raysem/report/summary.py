@@ -12,6 +12,7 @@ _LABELS = {
     "rho_time_classifier": "ρ, time classifier",
     "rho_apd": "ρ, encoder's APD",
     "rho_prt": "ρ, encoder's PRT",
+    "rho_centred_prt": "ρ, encoder's centred PRT",
     "rho_mpe": "ρ, encoder's MPE",
     "rho_blend": "ρ, blend",
     "rho_fixed": "ρ, blend at the fixed θ",

@@ -17,6 +17,10 @@ from raysem.sweep.config import Resources
 
 # Ray would bind a reused worker to the first GPU that it was given. `worker.device` picks the GPU instead.
 _WORKER_VARIABLES = {"RAY_EXPERIMENTAL_NOSET_CUDA_VISIBLE_DEVICES": "1", "TOKENIZERS_PARALLELISM": "false"}
+# glibc would hand each step's activations back to the system, and fault them in again for the next.
+_WORKER_VARIABLES |= {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**28)}
+# Ray would end a worker that is idle for a second, and its successor would spend five on importing transformers.
+_LOCAL_SYSTEM = {"idle_worker_killing_time_threshold_ms": 120_000, "enable_metrics_collection": False}
 
 
 def choose_address(given: str | None) -> str | None:
@@ -46,7 +50,6 @@ def _probe(address: str) -> None:
 
 @contextmanager
 def connected(address: str | None, resources: Resources) -> Iterator[None]:
-    import ray
 
     options: dict[str, Any] = {"log_to_driver": False, "logging_level": logging.CRITICAL}
     os.environ.pop("MLFLOW_TRACKING_URI", None)  # Workers have no use for it, and it may hold credentials.
@@ -60,7 +63,7 @@ def connected(address: str | None, resources: Resources) -> Iterator[None]:
                     _start(resources, options)
             yield
         finally:
-            ray.shutdown()
+            _disconnect()
     except SystemExit:  # Ray's own answer to a SIGTERM while it starts or ends.
         raise Interrupted from None
 
@@ -69,15 +72,32 @@ def _start(resources: Resources, options: dict[str, Any]) -> None:
     import ray
 
     os.environ.update(_WORKER_VARIABLES)
+    options = options | {"include_dashboard": False, "object_store_memory": 2**29}
     # Ray's processes inherit the blocked signal. A SIGTERM to the whole process group then reaches the driver alone,
     # which has the trials take their checkpoints.
     before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGTERM})
     try:
-        # The API server asks the cloud providers' metadata addresses where it runs, and no setting stops it.
-        with patch("ray._private.node.Node.start_api_server", lambda *_, **__: None):
-            ray.init("local", num_cpus=resources.cpus, include_dashboard=False, object_store_memory=2**29, **options)
+        with (
+            # The API server asks the cloud providers' metadata addresses where it runs, and no setting stops it.
+            patch("ray._private.node.Node.start_api_server"),
+            # The autoscaler, the log forwarder and the dashboard agent's modules take seconds, and serve nothing here.
+            patch("ray._private.node.Node.start_monitor"),
+            patch("ray._private.node.Node.start_log_monitor"),
+            patch("ray._private.utils.get_dashboard_dependency_error", ImportError),
+        ):
+            ray.init("local", num_cpus=resources.cpus, _system_config=_LOCAL_SYSTEM, **options)
     finally:
         signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
+def _disconnect() -> None:
+    """Ray would give each local process a second to answer a SIGTERM, which `_start` has blocked in all of them."""
+    import ray
+    from ray._private.node import Node
+
+    end = Node.kill_all_processes
+    with patch.object(Node, "kill_all_processes", lambda node, **how: end(node, **how | {"allow_graceful": False})):
+        ray.shutdown()
 
 
 def _join(address: str, options: dict[str, Any]) -> None:

@@ -11,7 +11,7 @@ from raysem.sweep.final_change import Dataset
 from raysem.sweep.final_pairs import Member
 from raysem.sweep.ledger import Ledger, TrialRecord
 from raysem.sweep.plan import Plan
-from raysem.sweep.searches import theta_searches, weights_of
+from raysem.sweep.searches import weights_of
 from raysem.sweep.stages import RECORD, Artifact, Stage
 from raysem.sweep.workspace import SweepFolder
 
@@ -79,14 +79,13 @@ def ensemble_stage(plan: Plan, ledger: Ledger, folder: SweepFolder) -> Stage:
                 ]
     datasets, thetas = [], {}
     if config.change:
-        measured = [dataset.measured() for dataset in plan.datasets]
-        searches = theta_searches(measured, config.change.theta, config.seed)
-        for dataset, data in zip(plan.datasets, measured, strict=True):
+        searches = plan.theta_searches
+        for dataset, data in zip(plan.datasets, plan.measured.values(), strict=True):
             tuned = None
             if data.name in searches and (winner := ledger.best(searches[data.name][0].study)):
                 tuned = searches[data.name][1], winner.params["theta"]
             thetas[data.name] = tuned and tuned[1], dataset.group
-            datasets.append(Dataset.of(dataset, config.change, tuned))
+            datasets.append(Dataset.of(dataset, data, tuned))
     fixed_theta = config.change.theta.value if config.change else None
     key = digest(ledger.facts["sweep"]["id"], summary, thetas)
     # These come after the key, since they name paths, which change when a workspace moves.

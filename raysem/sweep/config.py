@@ -1,5 +1,6 @@
 """What a sweep's YAML may hold. docs/config.md explains each key."""
 
+from collections.abc import Sized
 from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import BeforeValidator, Field, ValidationError, model_validator
@@ -83,7 +84,7 @@ class PairsConfig(Settings):
     vectors: str = "sgns"
     tagger: str | None = None
     trials: Count = 8
-    prune_after: Count | None = 3
+    prune_after: Count | None = 1
     settings: PairSettings = PairSettings()
     search: dict[str, Range] = {
         "fgm_epsilon": Range(low=0.05, high=2, log=True),
@@ -180,7 +181,8 @@ class ThetaConfig(Settings):
 class ChangeConfig(Settings):
     datasets: Annotated[dict[Name, DatasetConfig], Field(min_length=1)]
     method: Literal["blend", "sgns", "time-classifier", "circe", "encoder"] = "blend"
-    weights: Weights = {"sgns": 3, "apd": 4, "prt": 4}
+    weights: Weights = {"sgns": 2, "apd": 1, "centred_prt": 1}
+    sgns_words: Count = 2_000_000
     discovery_weights: Weights = {"effect": 2, "screen": 1}
     min_count: Count = 3
     vocabulary_count: Count = 30
@@ -214,9 +216,9 @@ class ChangeConfig(Settings):
     def uses_encoder(self) -> bool:
         return bool(self.distances) or "effect" in self.parts
 
-    def for_discovery(self) -> "ChangeConfig":
-        """As it applies to a data set with no targets."""
-        return self.model_copy(update={"weights": self.discovery_weights})
+    def given(self, targets: Sized) -> "ChangeConfig":
+        """As it applies to a data set with these targets, or with none."""
+        return self if len(targets) else self.model_copy(update={"weights": self.discovery_weights})
 
     def blend_weights(self, *, screened: bool) -> dict[str, float] | None:
         """None where the score is CIRCE's blend, or one part's own. The screen orders the words that it left out."""
@@ -232,7 +234,9 @@ class ChangeConfig(Settings):
         if self.weights.keys() & {"effect", "screen"}:
             raise ValueError("weights: effect and screen serve only the whole vocabulary. Use discovery_weights.")
         if self.embedding.model and not self.uses_encoder:
-            raise ValueError("embedding.model serves the methods encoder and blend, with apd, prt or mpe. Use one.")
+            raise ValueError(
+                "embedding.model serves the methods encoder and blend, with a distance such as apd. Use one."
+            )
         if self.theta.value is not None and self.method != "circe":
             raise ValueError("theta.value serves only the method circe. Set that method too.")
         return self

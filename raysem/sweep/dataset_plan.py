@@ -11,6 +11,7 @@ from raysem.change.vocabulary import Vocabulary, beyond_frequency, frequency
 from raysem.data.records import ChangeData
 from raysem.files import read_json
 from raysem.sweep import jobs
+from raysem.sweep.config import ChangeConfig
 from raysem.sweep.stages import Artifact, Stage
 
 
@@ -34,6 +35,7 @@ class DatasetPlan:
 
     known: Measured
     group: str
+    config: ChangeConfig
     text: Text | None = None
     words: list[str] = field(default_factory=list)
     unscored: dict[str, str] = field(default_factory=dict)

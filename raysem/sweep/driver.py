@@ -21,7 +21,7 @@ from raysem.sweep.control import Control, DiskFull, describe
 from raysem.sweep.ledger import Ledger
 from raysem.sweep.plan import Plan, make_plan, preview
 from raysem.sweep.run_view import RunView
-from raysem.sweep.searches import pair_searches, theta_searches, tidy_trials
+from raysem.sweep.searches import pair_searches, tidy_trials
 from raysem.sweep.stages import Cache, Stage
 from raysem.sweep.workspace import SweepFolder, Workspace
 from raysem.tracking.store import Store
@@ -133,15 +133,14 @@ def _run(plan: Plan, folder: SweepFolder, address: str | None, store: Store, ter
 
 def _finished_ensemble(plan: Plan, control: Control) -> Stage | None:
     """The ensemble task, if it and all before it are done, so that Ray need not start."""
-    ledger, change = control.ledger, plan.config.change
+    ledger = control.ledger
     if any(search.missing(ledger) for search in control.searches) or not all(stage.done for stage in plan.screening):
         return None
     require_members(plan, ledger)
     control.add(later := plan_the_rest(plan, ledger, control.folder))
     if not all(stage.key in control.finished for stage in plan.stages + later):
         return None
-    thetas = theta_searches([d.measured() for d in plan.datasets], change.theta, plan.config.seed) if change else {}
-    if any(search.missing(ledger) for search, _ in thetas.values()):
+    if any(search.missing(ledger) for search, _ in plan.theta_searches.values()):
         return None
     last = ensemble_stage(plan, ledger, control.folder)
     return last if last.done or is_current(last, control.folder) else None

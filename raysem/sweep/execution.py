@@ -12,11 +12,10 @@ from raysem.sweep.control import Control
 from raysem.sweep.objectives import Objective, PairObjective, ThetaTrial
 from raysem.sweep.plan import Plan
 from raysem.sweep.plan_pairs import PairsPlan
-from raysem.sweep.searches import Search, theta_searches, tidy_trials
+from raysem.sweep.searches import Search, tidy_trials
 from raysem.sweep.stage_runner import StageRunner
 from raysem.sweep.stages import Stage
 from raysem.sweep.transfer import Home
-from raysem.sweep.tuner import run_searches
 
 
 def execute(plan: Plan, control: Control, address: str | None) -> Stage:
@@ -75,6 +74,8 @@ def _polled(runner: StageRunner) -> Iterator[StageRunner]:
 
 
 def _search_pairs(plan: PairsPlan, seed: int, control: Control, home: Home, share: Share) -> None:
+    from raysem.sweep.tuner import run_searches  # A ranking searches nothing, and is spared importing Tune.
+
     def objective(search: Search, trial: optuna.Trial) -> Objective:
         settings = plan.settings_for(search.subject, trial.user_attrs["params"])
         _note_settings(trial, settings.model_dump(mode="json") | {"seed": seed + trial.number}, plan.synthetic)
@@ -97,14 +98,13 @@ def _search_pairs(plan: PairsPlan, seed: int, control: Control, home: Home, shar
 
 
 def _search_theta(plan: Plan, control: Control) -> None:
-    if plan.config.change:
-        measured = {dataset.known.name: dataset.measured() for dataset in plan.datasets}
-        found = theta_searches(list(measured.values()), plan.config.change.theta, plan.config.seed)
+    if found := plan.theta_searches:
+        from raysem.sweep.tuner import run_searches
 
         def objective(search: Search, trial: optuna.Trial) -> Objective:
             tuning, params = found[search.subject][1], trial.user_attrs["params"]
             settings = params | {"dataset": search.subject, "tuned_on": tuning.tuned_on}
-            _note_settings(trial, settings, measured[search.subject].synthetic)
+            _note_settings(trial, settings, plan.measured[search.subject].synthetic)
             return ThetaTrial(tuning.objective, params["theta"])
 
         searches = [search for search, _ in found.values()]

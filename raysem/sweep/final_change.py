@@ -19,7 +19,6 @@ from raysem.report.summary import RESULTS_FORMAT, Score
 from raysem.stats.metrics import Estimate
 from raysem.stats.permutation import Difference
 from raysem.sweep import jobs
-from raysem.sweep.config import ChangeConfig
 from raysem.sweep.dataset_plan import DatasetPlan
 
 TOP_WORDS = 10
@@ -40,14 +39,14 @@ class Dataset:
     findings: dict[str, dict[str, Any]] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, plan: DatasetPlan, config: ChangeConfig, tuned: tuple[Tuning, float] | None = None) -> "Dataset":
+    def of(cls, plan: DatasetPlan, measured: Measured, tuned: tuple[Tuning, float] | None = None) -> "Dataset":
         if not (plan.text and plan.contexts and plan.examined):
-            return cls(plan.measured(), plan.group, tuned)
+            return cls(measured, plan.group, tuned)
         survey, examined = plan.text.survey, read_json(plan.examined.output.path / jobs.WORDS)
         company = read_json(plan.contexts.output.path / jobs.COMPANY)
         words = [*plan.words, *plan.controls]
         return cls(
-            plan.measured(),
+            measured,
             plan.group,
             tuned,
             [
@@ -56,8 +55,8 @@ class Dataset:
             ],
             {word: plan.counts(word) for word in [*words, *plan.unscored]},
             plan.unscored,
-            plan.controls if config.controls else None,
-            config.alpha,
+            plan.controls if plan.config.controls else None,
+            plan.config.alpha,
             {w: company.get(w, {}) | examined.get(w, {}) | {"forms": survey.forms.get(w, [])} for w in words},
         )
 

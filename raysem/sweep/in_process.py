@@ -21,7 +21,7 @@ def run_in_process(config: Config, cache: Cache, results: Path, say: Callable[[s
         say(note)
     _run(plan.stages, say)
     _run(plan.plan_close_looks(), say)
-    datasets = [Dataset.of(dataset, config.change) for dataset in plan.datasets]
+    datasets = [Dataset.of(dataset, dataset.measured()) for dataset in plan.datasets]
     summary: dict[str, Any] = {"name": config.name, "paper": None, "pairs": None, "scores": []}
     summary |= {"notes": plan.notes, "config": config.model_dump(mode="json")}
     final.ensemble(_job(results, results), None, None, [], [], [], datasets, config.change.theta.value, summary)

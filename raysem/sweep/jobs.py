@@ -7,10 +7,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from raysem.change.contexts import ContextModel, ContextSpace, stop_words
+from raysem.change.distances import distance_named
 from raysem.change.explanation import explain
-from raysem.change.measures import difference, distance
+from raysem.change.measures import Z_95, difference, distance
 from raysem.change.periods import Survey, sgns_word
 from raysem.change.samples import read_sample
 from raysem.change.settings import ClassifierSettings, Distance, SgnsSettings
@@ -61,8 +63,8 @@ def contexts(job: Job, corpora: list[Path], survey: Path, targets: list[str]) ->
 def time_classifier(job: Job, encoder: Path, texts: list[Path], settings: ClassifierSettings, seed: int) -> None:
     from raysem.change.time_classifier import TRAINED, TimeClassifier
 
-    saving = job.saving()
-    for progress in TimeClassifier(encoder, settings, seed=seed).to(job.device()).fit(texts, saving):
+    device, saving = job.device(), job.saving()
+    for progress in TimeClassifier(encoder, settings, seed=seed).to(device).fit(texts, saving):
         job.report_progress(progress.step, progress.steps)
     job.history, job.metrics = progress.history, {"classifier_accuracy": progress.history[-1]["accuracy"]}
     with saving.shelf.reading(TRAINED) as trained:
@@ -80,9 +82,10 @@ def _loaded(folder: Path, max_length: int, layers: int | None) -> "Encoder":
 def embed(job: Job, encoder: Path, usages: Path, max_length: int, layers: int | None) -> None:
     import torch
 
+    device = job.device()
     model, rows = _loaded(encoder, max_length, layers), [Usage(*usage) for usage in read_json(usages)]
     try:
-        np.save(job.out / VECTORS, model.to(job.device()).embed(rows))
+        np.save(job.out / VECTORS, model.to(device).embed(rows))
     finally:  # The GPU is this task's only while it runs.
         model.to("cpu")
         torch.cuda.empty_cache()
@@ -90,6 +93,21 @@ def embed(job: Job, encoder: Path, usages: Path, max_length: int, layers: int | 
 
 
 _context_space = lru_cache(maxsize=1)(ContextSpace.load)
+
+
+@lru_cache(maxsize=2)
+def _sum_and_count(*shards: Path) -> tuple[NDArray[np.float64], int]:
+    each = [(rows.sum(0, np.float64), len(rows)) for rows in map(np.load, shards)]
+    return np.sum([total for total, _ in each], axis=0), sum(count for _, count in each)
+
+
+def _own_and_others(shards: list[Path], places: list[list[int]]) -> tuple[NDArray[np.float32], NDArray[np.float64]]:
+    """The vectors at `places`, and the mean of all the others, which is 0 if there are none."""
+    embedded = {shard: np.load(shards[shard], mmap_mode="r") for shard in {shard for shard, _ in places}}
+    own = {(shard, row): embedded[shard][row] for shard, row in places}
+    total, count = _sum_and_count(*shards)
+    others = (total - np.sum([*own.values()], axis=0, dtype=np.float64)) / max(count - len(own), 1)
+    return np.array([own[shard, row] for shard, row in places]), others
 
 
 def measure_word(
@@ -107,18 +125,17 @@ def measure_word(
     With no `shards` of an encoder's vectors, the context words' stand in.
     """
     (sightings, places), space = read_sample(sample), _context_space(contexts) if contexts else None
+    found: dict[str, Any] = {"distances": {}}
     if shards:
-        embedded = [np.load(shard, mmap_mode="r") for shard in shards]
-        vectors = np.array([embedded[shard][row] for shard, row in places])
+        vectors, centre = _own_and_others(shards, places)
+        for part, name in distances.items():
+            found["distances"][part] = distance(distance_named(name, centre), sightings, vectors, seed)
     elif space:
         vectors = space.embed([sighting.usage for sighting in sightings])
-    found: dict[str, Any] = {
-        "distances": {p: distance(name, sightings, vectors, seed) for p, name in distances.items()}
-    }
     if space:
         found["difference"] = tested = difference(sightings, vectors, permutations, seed)
         if tested and permutations:
-            found["distances"]["effect"] = [tested.effect + 1.96 * side * tested.error for side in (0, -1, 1)]
+            found["distances"]["effect"] = [tested.effect + Z_95 * side * tested.error for side in (0, -1, 1)]
     if space and permutations:
         common = set(islice(space.rows, stop_words(len(space.rows))))
         found["explanation"] = explain(sightings, vectors, periods, common)

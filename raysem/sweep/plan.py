@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from raysem.change.assessment import Measured, Tuning
 from raysem.encoder.settings import TrainingSettings
 from raysem.encoder.source import check_fits, find_encoder
 from raysem.sweep.config import ChangeConfig, Config, PairsConfig
@@ -14,6 +16,9 @@ from raysem.sweep.plan_pairs import PairsPlan, plan_pairs, read_role, used_exper
 from raysem.sweep.sources import Sources, find_tagger, is_synthetic, peek
 from raysem.sweep.stages import Artifact, Cache, Stage
 from raysem.sweep.word_stages import add_word_stages
+
+if TYPE_CHECKING:
+    from raysem.sweep.searches import Search
 
 
 @dataclass(frozen=True)
@@ -33,14 +38,25 @@ class Plan:
     def screening(self) -> list[Stage]:
         return [stage for dataset in self.datasets for stage in dataset.screening]
 
+    @cached_property
+    def measured(self) -> dict[str, Measured]:
+        """What the stages found, by data set. Ask only when they are all done."""
+        return {dataset.known.name: dataset.measured() for dataset in self.datasets}
+
+    @cached_property
+    def theta_searches(self) -> "dict[str, tuple[Search, Tuning]]":
+        from raysem.sweep.searches import theta_searches  # With Optuna, which a notebook has no use for.
+
+        change = self.config.change
+        return theta_searches(list(self.measured.values()), change.theta, self.config.seed) if change else {}
+
     def plan_close_looks(self, trained: Artifact | None = None) -> list[Stage]:
         """Plan what had to wait for `screening`, or for a `trained` encoder. Returns all the data sets' stages."""
         stages = []
         for dataset in self.datasets:
-            if dataset.text and self.config.change and not dataset.examined:
+            if dataset.text and not dataset.examined:
                 dataset.encoder = dataset.encoder or trained
-                change = self.config.change.for_discovery() if dataset.vocabulary else self.config.change
-                add_word_stages(dataset, dataset.text, change, self.cache, self.config.seed)
+                add_word_stages(dataset, dataset.text, self.cache, self.config.seed)
             stages += dataset.stages
         return stages
 
@@ -131,7 +147,7 @@ def _preview_change(config: ChangeConfig) -> Iterator[str]:
             continue
         else:
             data = open_dataset(dataset, lambda reference, _, found=found: found[reference])  # type: ignore[misc]
-            used = config if data.targets else config.for_discovery()
+            used = config.given(data.targets)
             yield f"  {name}: {len(data.targets) or 'the shared vocabulary as'} targets, {len(data.gold)} with gold"
         if "sgns" in used.parts:
             yield f"    {2 * config.sgns.seeds} SGNS tasks, then Procrustes"

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from raysem.change.assessment import Measured
+from raysem.change.blend import trusted
 from raysem.change.circe import PARTS
 from raysem.change.periods import Survey, write_periods
 from raysem.change.significance import size_warnings
@@ -76,15 +77,15 @@ def plan_dataset(name: str, config: ChangeConfig, sources: Sources, seed: int) -
 
     tune_words = read_words(path(dataset.tune_words, "tune_words")) if dataset.tune_words else []
     known = Measured(name, {}, dataset.accuracy, tune_words=tune_words, synthetic=is_synthetic(dataset.path))
-    plan = DatasetPlan(known, dataset.group)
+    plan = DatasetPlan(known, dataset.group, config)
     if dataset.path and has_given_parts(folder := path(dataset.path, "path")):
         _take_given_parts(plan, folder, path(dataset.gold, "gold") if dataset.gold else folder / "truth.tsv", config)
         _check_gold(plan)
     else:
         text = plan.text = _prepare(open_dataset(dataset, path), sources.cache)
-        config = config if text.data.targets else config.for_discovery()
+        config = plan.config = config.given(text.data.targets)
         _choose_words(plan, text, config, seed)
-        weights = config.blend_weights(screened=bool(plan.vocabulary))
+        weights = _blend_weights(plan, text)
         plan.known = replace(known, gold=text.data.gold, binary_gold=text.data.binary_gold, weights=weights)
         plan.identity["corpus data"] = digest([file.key for file in text.files.values()], text.data.reading)
         plan.identity["periods"] = text.data.periods
@@ -137,6 +138,16 @@ def _choose_words(plan: DatasetPlan, text: Text, config: ChangeConfig, seed: int
     plan.notes += size_warnings(text.survey, text.data.periods, len(plan.controls) if config.controls else None)
 
 
+def _blend_weights(plan: DatasetPlan, text: Text) -> dict[str, float] | None:
+    config, words = plan.config, min(text.survey.tokens[0], text.survey.tokens[-1])
+    weights = config.blend_weights(screened=bool(plan.vocabulary))
+    if weights and config.method == "blend" and len(config.parts) > 1 and "sgns" in weights:
+        weights = trusted(weights, words, config.sgns_words)
+        if words < config.sgns_words:
+            plan.notes.append(f"With {words:,} words in the smaller period, SGNS weighs {weights['sgns']:.2g}.")
+    return weights
+
+
 def _keep_frequent(plan: DatasetPlan, counts: dict[str, list[int]], min_count: int) -> None:
     rare = {word: own for word, own in counts.items() if min(own[0], own[-1]) < min_count}
     listed = some(f"{word} ({own[0]} and {own[-1]})" for word, own in rare.items())
@@ -163,7 +174,7 @@ def _add_stages(plan: DatasetPlan, text: Text, config: ChangeConfig, sources: So
             plan.encoder = sources.encoder(embedding_encoder(config, config.datasets[plan.known.name]))
             plan.identity["encoder data"] = plan.encoder.key
         if not plan.screening:
-            add_word_stages(plan, text, config, sources.cache, seed)
+            add_word_stages(plan, text, sources.cache, seed)
 
 
 def _check_gold(plan: DatasetPlan) -> None:

@@ -78,6 +78,7 @@ class StageRunner:
     def __init__(self, control: Control, home: Home, share: Share, training_cpus: int) -> None:
         self.control, self.home, self.share = control, home, share
         self._cpus = {"plain": 1, "inference": share.cpus, "training": training_cpus}
+        self._alone = training_cpus > share.cpus
         self._refs: dict[str, Any] = {}
         self._open: dict[Any, Stage] = {}
         self._actors: dict[str, Any] = {}
@@ -88,16 +89,18 @@ class StageRunner:
         for stage in stages:
             if stage.done or stage.key in self._refs:
                 continue
-            order = _Order(stage, self.home, self.control.folder.stages / stage.key, self._cpus[stage.kind])
-            options = {"num_cpus": order.threads, "num_gpus": 0 if stage.kind == "plain" else self.share.gpus}
-            needs = {artifact.made_by for artifact in listed(stage.inputs)}
-            earlier = [self._refs[key] for key in needs if key in self._refs]
+            needs = [key for artifact in listed(stage.inputs) if (key := artifact.made_by) and key in self._refs]
+            options = {"num_cpus": self._cpus[stage.kind], "num_gpus": 0 if stage.kind == "plain" else self.share.gpus}
             with self._lock:
                 if stage.kind == "training":
-                    actor = self._actors[stage.key] = _StageActor.options(**options).remote()  # type: ignore[attr-defined]
-                    ref = actor.execute.remote(order, *earlier)
-                else:
-                    ref = _task.options(**options).remote(order, *earlier)
+                    self._actors[stage.key] = _StageActor.options(**options).remote()  # type: ignore[attr-defined]
+                elif stage.kind == "inference" and self._alone and needs and needs[0] in self._actors:
+                    self._actors[stage.key] = self._actors[needs[0]]  # It has every CPU, and its imports are done.
+                actor = self._actors.get(stage.key)
+                threads = self._cpus["training" if actor else stage.kind]
+                order = _Order(stage, self.home, self.control.folder.stages / stage.key, threads)
+                start = actor.execute if actor else _task.options(**options)
+                ref = start.remote(order, *(self._refs[key] for key in dict.fromkeys(needs)))
                 self._refs[stage.key], self._open[ref] = ref, stage
 
     def poll(self) -> None:
@@ -124,7 +127,7 @@ class StageRunner:
             time.sleep(0.1)
 
     def _close(self, stage: Stage, ref: Any) -> None:
-        if actor := self._actors.pop(stage.key, None):
+        if (actor := self._actors.pop(stage.key, None)) and actor not in self._actors.values():
             ray.kill(actor)
         try:
             ray.get(ref)

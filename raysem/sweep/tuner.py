@@ -166,6 +166,13 @@ class _Scheduler(FIFOScheduler):
         super().__init__()
         self.desk = desk
 
+    def choose_trial_to_run(self, tune_controller: Any) -> Any:
+        """The newest. An older one would drop the actor that is starting for it, and take the one that just came free.
+
+        With trials that are shorter than an actor's start, only one would then ever run at a time.
+        """
+        return next((trial for trial in reversed(tune_controller.get_trials()) if trial.status == "PENDING"), None)
+
     def on_trial_result(self, tune_controller: Any, trial: Any, result: dict[str, Any]) -> str:
         return TrialScheduler.CONTINUE if self.desk.book(trial.trial_id, result["news"]) else TrialScheduler.STOP
 

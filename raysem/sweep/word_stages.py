@@ -24,10 +24,11 @@ class _Samples(NamedTuple):
     shards: list[Artifact]
 
 
-def add_word_stages(plan: DatasetPlan, text: Text, config: ChangeConfig, cache: Cache, seed: int) -> None:
+def add_word_stages(plan: DatasetPlan, text: Text, cache: Cache, seed: int) -> None:
     """Call it when `plan.screening` is done and `plan.encoder` is known."""
     assert plan.contexts
-    name, (ranked, controls) = plan.known.name, _sample(plan, text, config, cache, seed)
+    name, config = plan.known.name, plan.config
+    ranked, controls = _sample(plan, text, config, cache, seed)
     shared = {"periods": len(text.data.periods), "seed": seed}
 
     def embed(label: str, samples: _Samples, encoder: Artifact | None, **reading: Any) -> list[Artifact]:

@@ -1,5 +1,7 @@
 """What a Ray worker does around any piece of training or inference: its device, its threads, its checkpoints."""
 
+import gc
+import importlib
 import os
 import signal
 import socket
@@ -7,6 +9,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -23,10 +26,23 @@ if TYPE_CHECKING:
 _terminating = threading.Event()
 
 
+@cache
+def _import_for_good() -> None:
+    """The imports make a million objects that never die. Left to the collector, they cost it a second."""
+    gc.disable()
+    try:
+        importlib.import_module("transformers.modeling_utils")
+        gc.freeze()
+    finally:
+        gc.enable()
+
+
 def device(threads: int) -> "torch.device":
-    """The GPU that Ray gave this task, or the CPU. Also sets the threads, which a reused worker would keep."""
+    """The GPU that Ray gave this task, or the CPU. Also resets what a reused worker would keep: threads and models."""
     import torch
 
+    _import_for_good()
+    gc.collect()
     torch.set_num_threads(threads)
     if not (given := ray.get_gpu_ids()) or not torch.cuda.is_available():
         return torch.device("cpu")

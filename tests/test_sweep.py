@@ -154,6 +154,16 @@ def test_rank_reuses_the_cache_and_sees_changed_data(done, tmp_path):
     assert ranking.changed[["gimmu", "balta"]].tolist() == [1, 0]
 
 
+def test_a_lone_classifier_takes_both_cores_and_measures_the_same(done, tmp_path):
+    with Sweep(done.config, tmp_path / "w", "--set", "pairs=null", "--set", "change.theta.trials=0") as alone:
+        alone.run()
+    found, expected = (
+        pd.read_csv(sweep.folder.results / "rankings/words/ranking.tsv", sep="\t", index_col="word").time_classifier
+        for sweep in (alone, done)
+    )
+    assert found.to_dict() == pytest.approx(expected.to_dict(), rel=1e-3)
+
+
 def test_change_is_measured_with_the_sweeps_own_bi_encoder_or_a_saved_one(project, tmp_path):
     options = ("--set", "pairs.variants={bi: {}}", "--set", "change={method: encoder, embedding: {model: pairs}}")
     with Sweep(project, tmp_path / "w", *options) as sweep:

@@ -94,7 +94,7 @@ class StageRunner:
             with self._lock:
                 if stage.kind == "training":
                     self._actors[stage.key] = _StageActor.options(**options).remote()  # type: ignore[attr-defined]
-                elif stage.kind == "inference" and self._alone and needs and needs[0] in self._actors:
+                elif stage.kind == "inference" and self._alone and len(needs) == 1 and needs[0] in self._actors:
                     self._actors[stage.key] = self._actors[needs[0]]  # It has every CPU, and its imports are done.
                 actor = self._actors.get(stage.key)
                 threads = self._cpus["training" if actor else stage.kind]

@@ -14,9 +14,8 @@ from raysem.data.cleaning import clean_usage
 from raysem.encoder.training import Saving
 from raysem.files import Shelf
 from raysem.pairs.ensemble import Ensemble
-from raysem.pairs.selection import SCORE
 from raysem.pairs.settings import PairSettings
-from raysem.pairs.splits import Splits
+from raysem.pairs.splits import Splits, make_splits
 from raysem.pairs.trial import PairTrial
 
 from . import stock_pairs as stock
@@ -64,7 +63,7 @@ def _trial(bench: Bench, settings: PairSettings, splits: Splits) -> PairTrial:
 
 
 def time_to_score(bench: Bench, large: bool) -> Race:
-    """The paper's recipe for as many epochs as raysem's default has, against that default until it scores as well."""
+    """The paper's recipe for three epochs, against a bi-encoder with default settings until it scores as well."""
     pairs, validation, goal = bench.pairs("train", 400 if large else 120), bench.pairs("validation"), [0.0]
 
     def baseline() -> dict[str, float]:
@@ -76,18 +75,21 @@ def time_to_score(bench: Bench, large: bool) -> Race:
         return {"macro_f1": round(goal[0], 3)}
 
     def ours() -> dict[str, float]:
-        trial = _trial(bench, PairSettings(), Splits(pairs, [], validation, [], []))
+        splits, _ = make_splits(pairs, [], None, validation, held_out=0.2, seed=0)
+        trial, scores = _trial(bench, PairSettings(architecture="bi"), splits), []
         for progress in trial.train(Saving(Shelf(bench.scratch()))):
-            if progress.history and progress.history[-1][SCORE] >= goal[0]:
-                return {"macro_f1": round(progress.history[-1][SCORE], 3), "step": progress.step}
-        return {"macro_f1": round(max(row[SCORE] for row in progress.history), 3), "seconds": float("inf")}
+            if len(progress.history) > len(scores):
+                scores.append(trial.report()["report_macro_f1"])
+                if scores[-1] >= goal[0]:
+                    return {"macro_f1": round(scores[-1], 3), "step": progress.step}
+        return {"macro_f1": round(max(scores), 3), "seconds": float("inf")}
 
     return Race(baseline, ours)
 
 
 def predict(bench: Bench, large: bool) -> Race:
     """From three saved members to the mean probabilities. They are untrained, which costs the same."""
-    pairs, folder = bench.pairs("train", [[100, 1000], [1000, 10_000]][bench.cuda][large]), bench.kept()
+    pairs, folder = bench.pairs("train", 10_000 if large else [400, 1000][bench.cuda]), bench.kept()
     splits = Splits(pairs, [], [], [], [])
     members = ((name, _trial(bench, PairSettings(architecture=name), splits).model) for name in VARIANTS)
     Ensemble.save(folder / "model", members, bench.lexicon())

@@ -1,4 +1,4 @@
-# `best`, cut down to about half an hour of one CPU core: one short trial of a base-size encoder.
+# `best`, cut down to about 45 minutes of one CPU core: one short trial of a base-size encoder.
 extends: best
 
 pairs:

@@ -84,7 +84,7 @@ class PairsConfig(Settings):
     vectors: str = "sgns"
     tagger: str | None = None
     trials: Count = 8
-    prune_after: Count | None = 1
+    prune_after: Count | None = 3
     settings: PairSettings = PairSettings()
     search: dict[str, Range] = {
         "fgm_epsilon": Range(low=0.05, high=2, log=True),

@@ -119,7 +119,7 @@ class Ledger:
         sampler = optuna.samplers.TPESampler(
             seed=int(digest(seed, study, number), 16) % 2**32, n_startup_trials=RANDOM_TRIALS
         )
-        pruner = optuna.pruners.PercentilePruner(25, prune_after) if prune_after else optuna.pruners.NopPruner()
+        pruner = optuna.pruners.MedianPruner(prune_after) if prune_after else optuna.pruners.NopPruner()
         opened = optuna.load_study(study_name=study, storage=self._storage, sampler=sampler, pruner=pruner)
         if number == len(self.trials(study)):
             if given:

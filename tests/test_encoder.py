@@ -101,14 +101,14 @@ def test_fgm_skips_a_zero_gradient():
     assert bias.grad == 1 and not embeddings.weight.grad.any()
 
 
-@pytest.mark.parametrize("training", [False, True])
-def test_states_and_gradients_are_those_of_the_plain_model_on_each_row_alone(model, training):
+@pytest.mark.parametrize(("training", "much_padding"), [(False, True), (True, True), (True, False)])
+def test_states_and_gradients_are_those_of_the_plain_model_on_each_row_alone(model, training, much_padding):
     ours, plain = copy.deepcopy(model).train(training), AutoModel.from_pretrained(model.transformer.name_or_path)
     for module in ours.modules():
         if isinstance(module, torch.nn.Dropout):
             module.p = 1e-12  # Takes the way of dropout, and drops nothing.
-    pairs = [pair.usages for pair in tiny.pairs(["balta", "zebra"])]
-    rows = model.tokenizer.pairs(pairs)
+    whole, shorter = Usage("the zebra of money of music of the river", 4, 9), Usage("the zebra of money", 4, 9)
+    rows = model.tokenizer.pairs([(whole, shorter), (whole, whole)] + [(Usage("river", 0, 5),) * 2] * 3 * much_padding)
     batch = ours.batch(rows)
     states = ours(batch)
     found = torch.cat([states[:, :1], pool(states, batch.targets, "mean")], dim=1)

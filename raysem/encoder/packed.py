@@ -21,8 +21,7 @@ def packed_states(layers: nn.ModuleList, embedded: Tensor, batch: Batch) -> Tens
     def packed(states: Tensor) -> Tensor:
         return states.flatten(0, 1).index_select(0, batch.real)
 
-    # With dropout, a CPU has no fused attention and pays for every padded cell, so there each row attends alone.
-    lengths = batch.mask.sum(1).tolist() if layers.training and embedded.device.type == "cpu" else None
+    lengths = _unlike_lengths(batch.mask) if layers.training and embedded.device.type == "cpu" else None
     states = packed(embedded)
     layer: Any
     for layer in layers:
@@ -41,6 +40,12 @@ def packed_states(layers: nn.ModuleList, embedded: Tensor, batch: Batch) -> Tens
     return states
 
 
+def _unlike_lengths(mask: Tensor) -> list[int] | None:
+    """With dropout, a CPU has no fused attention and pays for every padded cell. If many, each row attends alone."""
+    lengths = mask.sum(1).tolist()
+    return lengths if mask.numel() * mask.shape[1] > 1.5 * sum(length**2 for length in lengths) else None
+
+
 def _rate(module: Any) -> float:
     return module.dropout.p * module.training
 
@@ -52,10 +57,10 @@ def _add_and_norm(output: Any, inner: Tensor, states: Tensor) -> Tensor:
 def _attend(attention: Any, queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor | None = None) -> Tensor:
     heads = (part.unflatten(2, (attention.num_attention_heads, -1)).transpose(1, 2) for part in (queries, keys, values))
     (q, k, v), rate = heads, _rate(attention)
-    if rate and mask is None:
-        context = dropout((q * q.shape[-1] ** -0.5 @ k.mT).softmax(-1), rate) @ v
+    allowed = None if mask is None else mask[:, None, None]
+    if rate and q.device.type == "cpu":
+        scores = q * q.shape[-1] ** -0.5 @ k.mT
+        context = dropout((scores if allowed is None else scores + allowed.log()).softmax(-1), rate) @ v
     else:
-        context = nn.functional.scaled_dot_product_attention(
-            q, k, v, None if mask is None else mask[:, None, None], rate
-        )
+        context = nn.functional.scaled_dot_product_attention(q, k, v, allowed, rate)
     return context.transpose(1, 2).flatten(2)

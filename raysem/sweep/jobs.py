@@ -1,6 +1,7 @@
 """The functions that stages run. Each imports what is heavy itself, since the driver only names them."""
 
 import shutil
+from collections.abc import Sequence
 from functools import lru_cache
 from itertools import islice
 from pathlib import Path
@@ -101,13 +102,15 @@ def _sum_and_count(*shards: Path) -> tuple[NDArray[np.float64], int]:
     return np.sum([total for total, _ in each], axis=0), sum(count for _, count in each)
 
 
-def _own_and_others(shards: list[Path], places: list[list[int]]) -> tuple[NDArray[np.float32], NDArray[np.float64]]:
-    """The vectors at `places`, and the mean of all the others, which is 0 if there are none."""
+def _vectors_at(shards: list[Path], places: Sequence[Sequence[int]]) -> NDArray[np.float32]:
     embedded = {shard: np.load(shards[shard], mmap_mode="r") for shard in {shard for shard, _ in places}}
-    own = {(shard, row): embedded[shard][row] for shard, row in places}
-    total, count = _sum_and_count(*shards)
-    others = (total - np.sum([*own.values()], axis=0, dtype=np.float64)) / max(count - len(own), 1)
-    return np.array([own[shard, row] for shard, row in places]), others
+    return np.array([embedded[shard][row] for shard, row in places])
+
+
+def _mean_of_others(shards: list[Path], places: Sequence[Sequence[int]]) -> NDArray[np.float64]:
+    """Of the vectors that are not at `places`, or 0 if there are none."""
+    own, (total, count) = _vectors_at(shards, sorted(set(map(tuple, places)))), _sum_and_count(*shards)
+    return (total - own.sum(0, np.float64)) / max(count - len(own), 1)
 
 
 def measure_word(
@@ -127,7 +130,8 @@ def measure_word(
     (sightings, places), space = read_sample(sample), _context_space(contexts) if contexts else None
     found: dict[str, Any] = {"distances": {}}
     if shards:
-        vectors, centre = _own_and_others(shards, places)
+        vectors = _vectors_at(shards, places)
+        centre = _mean_of_others(shards, places) if "centred_prt" in distances.values() else 0
         for part, name in distances.items():
             found["distances"][part] = distance(distance_named(name, centre), sightings, vectors, seed)
     elif space:

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
     from raysem.encoder.training import Saving
 
-CACHE_VERSION = 2
+CACHE_VERSION = 3
 """Raise it when a stage would give another result for the same inputs and settings."""
 
 RECORD = ".stage.json"

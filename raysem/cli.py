@@ -288,6 +288,7 @@ def _warn(message: str) -> None:
 def main(command: str | None = None) -> None:
     """Run the whole program, or as `python -m raysem.<command>` one command of it."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    gc.set_threshold(200_000)  # At 700, the collector takes a quarter of the time of the imports.
     atexit.register(gc.freeze)  # Spares the interpreter a last second of collecting what torch and MLflow imported.
     program: Any = typer.main.get_command(app)
     try:

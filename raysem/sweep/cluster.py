@@ -50,7 +50,6 @@ def _probe(address: str) -> None:
 
 @contextmanager
 def connected(address: str | None, resources: Resources) -> Iterator[None]:
-
     options: dict[str, Any] = {"log_to_driver": False, "logging_level": logging.CRITICAL}
     os.environ.pop("MLFLOW_TRACKING_URI", None)  # Workers have no use for it, and it may hold credentials.
     try:

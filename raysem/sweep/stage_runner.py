@@ -33,7 +33,7 @@ class _Order:
     threads: int
 
 
-def _execute(order: _Order, *_finished_first: None) -> None:
+def _execute(order: _Order, *_finished_first: object) -> None:
     stage, home = order.stage, order.home
     shelf = home.shelf(stage.output.path.parent)
     if shelf.has(stage.output.path.name):
@@ -68,7 +68,7 @@ _task = ray.remote(max_retries=RETRIES, max_calls=0)(_execute)
 
 @ray.remote(max_restarts=RETRIES, max_task_retries=RETRIES)
 class _StageActor:
-    def execute(self, order: _Order, *finished_first: None) -> None:
+    def execute(self, order: _Order, *finished_first: object) -> None:
         _execute(order, *finished_first)
 
 
@@ -82,11 +82,12 @@ class StageRunner:
         self._refs: dict[str, Any] = {}
         self._open: dict[Any, Stage] = {}
         self._actors: dict[str, Any] = {}
+        self._first: list[Any] = []
         self._lock = threading.Lock()
 
     def submit(self, stages: list[Stage]) -> None:
-        """Each stage must come after those that it needs."""
-        for stage in stages:
+        """Each stage must come after those that it needs. Training needs none, and goes first, as it takes longest."""
+        for stage in sorted(stages, key=lambda stage: stage.kind != "training"):
             if stage.done or stage.key in self._refs:
                 continue
             needs = [key for artifact in listed(stage.inputs) if (key := artifact.made_by) and key in self._refs]
@@ -94,13 +95,15 @@ class StageRunner:
             with self._lock:
                 if stage.kind == "training":
                     self._actors[stage.key] = _StageActor.options(**options).remote()  # type: ignore[attr-defined]
+                    if self._alone:  # Ray gives an actor no worker that has run a task, and a new one takes seconds.
+                        self._first = [self._actors[stage.key].__ray_ready__.remote()]
                 elif stage.kind == "inference" and self._alone and len(needs) == 1 and needs[0] in self._actors:
                     self._actors[stage.key] = self._actors[needs[0]]  # It has every CPU, and its imports are done.
                 actor = self._actors.get(stage.key)
                 threads = self._cpus["training" if actor else stage.kind]
                 order = _Order(stage, self.home, self.control.folder.stages / stage.key, threads)
                 start = actor.execute if actor else _task.options(**options)
-                ref = start.remote(order, *(self._refs[key] for key in dict.fromkeys(needs)))
+                ref = start.remote(order, *self._first, *(self._refs[key] for key in dict.fromkeys(needs)))
                 self._refs[stage.key], self._open[ref] = ref, stage
 
     def poll(self) -> None:

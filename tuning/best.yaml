@@ -9,6 +9,7 @@ pairs:
   variants:
     bi: {}
   trials: 8
+  prune_after: 3
   settings:
     encoder: FacebookAI/roberta-large
     max_length: 96

@@ -4,6 +4,7 @@ extends: best
 pairs:
   augment: [data:wic/train/train.data.txt]
   trials: 3
+  prune_after: null
   variants:
     bi: {fgm_epsilon: 0}
     fgm: {architecture: bi}

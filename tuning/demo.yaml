@@ -13,7 +13,6 @@ pairs:
   report: sotu:planted/report.jsonl
   vectors: sgns
   trials: 2
-  prune_after: 1
   settings:
     # Pre-trained to compare two texts, so a few hundred pairs are enough for it.
     encoder: cross-encoder/ms-marco-MiniLM-L6-v2

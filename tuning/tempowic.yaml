@@ -8,6 +8,7 @@ pairs:
   vectors: data:glove/glove.twitter.27B.200d.txt
   tagger: data:nltk_data
   trials: 12
+  prune_after: 3  # A large encoder at a low rate is slow to start learning.
   settings:
     encoder: FacebookAI/roberta-base
     experts: [pos, word]

@@ -11,7 +11,7 @@ from raysem.sweep.final_change import Dataset
 from raysem.sweep.final_pairs import Member
 from raysem.sweep.ledger import Ledger, TrialRecord
 from raysem.sweep.plan import Plan
-from raysem.sweep.searches import weights_of
+from raysem.sweep.searches import theta_searches, weights_of
 from raysem.sweep.stages import RECORD, Artifact, Stage
 from raysem.sweep.workspace import SweepFolder
 
@@ -79,7 +79,7 @@ def ensemble_stage(plan: Plan, ledger: Ledger, folder: SweepFolder) -> Stage:
                 ]
     datasets, thetas = [], {}
     if config.change:
-        searches = plan.theta_searches
+        searches = theta_searches(plan)
         for dataset, data in zip(plan.datasets, plan.measured.values(), strict=True):
             tuned = None
             if data.name in searches and (winner := ledger.best(searches[data.name][0].study)):

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import BeforeValidator, Field, ValidationError, model_validator
 
+from raysem.change.blend import trusted
 from raysem.change.settings import ClassifierSettings, Distance, EmbeddingSettings, Part, SgnsSettings
 from raysem.data.addresses import AddressSettings
 from raysem.encoder.settings import Count, Share
@@ -84,7 +85,7 @@ class PairsConfig(Settings):
     vectors: str = "sgns"
     tagger: str | None = None
     trials: Count = 8
-    prune_after: Count | None = 3
+    prune_after: Count | None = 1
     settings: PairSettings = PairSettings()
     search: dict[str, Range] = {
         "fgm_epsilon": Range(low=0.05, high=2, log=True),
@@ -220,11 +221,16 @@ class ChangeConfig(Settings):
         """As it applies to a data set with these targets, or with none."""
         return self if len(targets) else self.model_copy(update={"weights": self.discovery_weights})
 
-    def blend_weights(self, *, screened: bool) -> dict[str, float] | None:
-        """None where the score is CIRCE's blend, or one part's own. The screen orders the words that it left out."""
+    def blend_weights(self, *, screened: bool, words: int) -> dict[str, float] | None:
+        """None where the score is CIRCE's blend, or one part's own. The screen orders the words that it left out.
+
+        `words` is the size of the smaller period.
+        """
         if self.method == "circe" or not (self.method == "blend" or screened):
             return None
         weights: dict[str, float] = {part: self.weights[part] if self.method == "blend" else 1 for part in self.parts}
+        if "sgns" in weights and len(weights) > 1:
+            weights = trusted(weights, words, self.sgns_words)
         return ({"screen": 1e-6} if screened else {}) | weights
 
     @model_validator(mode="after")

@@ -21,7 +21,7 @@ from raysem.sweep.control import Control, DiskFull, describe
 from raysem.sweep.ledger import Ledger
 from raysem.sweep.plan import Plan, make_plan, preview
 from raysem.sweep.run_view import RunView
-from raysem.sweep.searches import pair_searches, tidy_trials
+from raysem.sweep.searches import pair_searches, theta_searches, tidy_trials
 from raysem.sweep.stages import Cache, Stage
 from raysem.sweep.workspace import SweepFolder, Workspace
 from raysem.tracking.store import Store
@@ -140,7 +140,7 @@ def _finished_ensemble(plan: Plan, control: Control) -> Stage | None:
     control.add(later := plan_the_rest(plan, ledger, control.folder))
     if not all(stage.key in control.finished for stage in plan.stages + later):
         return None
-    if any(search.missing(ledger) for search, _ in plan.theta_searches.values()):
+    if any(search.missing(ledger) for search, _ in theta_searches(plan).values()):
         return None
     last = ensemble_stage(plan, ledger, control.folder)
     return last if last.done or is_current(last, control.folder) else None

@@ -12,7 +12,7 @@ from raysem.sweep.control import Control
 from raysem.sweep.objectives import Objective, PairObjective, ThetaTrial
 from raysem.sweep.plan import Plan
 from raysem.sweep.plan_pairs import PairsPlan
-from raysem.sweep.searches import Search, tidy_trials
+from raysem.sweep.searches import Search, theta_searches, tidy_trials
 from raysem.sweep.stage_runner import StageRunner
 from raysem.sweep.stages import Stage
 from raysem.sweep.transfer import Home
@@ -98,7 +98,7 @@ def _search_pairs(plan: PairsPlan, seed: int, control: Control, home: Home, shar
 
 
 def _search_theta(plan: Plan, control: Control) -> None:
-    if found := plan.theta_searches:
+    if found := theta_searches(plan):
         from raysem.sweep.tuner import run_searches
 
         def objective(search: Search, trial: optuna.Trial) -> Objective:

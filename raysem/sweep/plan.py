@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from raysem.change.assessment import Measured, Tuning
+from raysem.change.assessment import Measured
 from raysem.encoder.settings import TrainingSettings
 from raysem.encoder.source import check_fits, find_encoder
 from raysem.sweep.config import ChangeConfig, Config, PairsConfig
@@ -16,9 +16,6 @@ from raysem.sweep.plan_pairs import PairsPlan, plan_pairs, read_role, used_exper
 from raysem.sweep.sources import Sources, find_tagger, is_synthetic, peek
 from raysem.sweep.stages import Artifact, Cache, Stage
 from raysem.sweep.word_stages import add_word_stages
-
-if TYPE_CHECKING:
-    from raysem.sweep.searches import Search
 
 
 @dataclass(frozen=True)
@@ -42,13 +39,6 @@ class Plan:
     def measured(self) -> dict[str, Measured]:
         """What the stages found, by data set. Ask only when they are all done."""
         return {dataset.known.name: dataset.measured() for dataset in self.datasets}
-
-    @cached_property
-    def theta_searches(self) -> "dict[str, tuple[Search, Tuning]]":
-        from raysem.sweep.searches import theta_searches  # With Optuna, which a notebook has no use for.
-
-        change = self.config.change
-        return theta_searches(list(self.measured.values()), change.theta, self.config.seed) if change else {}
 
     def plan_close_looks(self, trained: Artifact | None = None) -> list[Stage]:
         """Plan what had to wait for `screening`, or for a `trained` encoder. Returns all the data sets' stages."""

@@ -5,7 +5,6 @@ from dataclasses import replace
 from pathlib import Path
 
 from raysem.change.assessment import Measured
-from raysem.change.blend import trusted
 from raysem.change.circe import PARTS
 from raysem.change.periods import Survey, write_periods
 from raysem.change.significance import size_warnings
@@ -140,11 +139,9 @@ def _choose_words(plan: DatasetPlan, text: Text, config: ChangeConfig, seed: int
 
 def _blend_weights(plan: DatasetPlan, text: Text) -> dict[str, float] | None:
     config, words = plan.config, min(text.survey.tokens[0], text.survey.tokens[-1])
-    weights = config.blend_weights(screened=bool(plan.vocabulary))
-    if weights and config.method == "blend" and len(config.parts) > 1 and "sgns" in weights:
-        weights = trusted(weights, words, config.sgns_words)
-        if words < config.sgns_words:
-            plan.notes.append(f"With {words:,} words in the smaller period, SGNS weighs {weights['sgns']:.2g}.")
+    weights = config.blend_weights(screened=bool(plan.vocabulary), words=words)
+    if weights and config.method == "blend" and weights.get("sgns", 0) < config.weights.get("sgns", 0):
+        plan.notes.append(f"With {words:,} words in the smaller period, SGNS weighs {weights['sgns']:.2g}.")
     return weights
 
 

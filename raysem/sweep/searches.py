@@ -7,13 +7,14 @@ from typing import Any
 
 import optuna
 
-from raysem.change.assessment import Measured, Tuning, tuning
+from raysem.change.assessment import Tuning, tuning
 from raysem.change.circe import heuristic_theta, peak
 from raysem.files import remove
 from raysem.pairs.selection import best_evaluation, weights_name
 from raysem.pairs.settings import PairSettings
-from raysem.sweep.config import Range, ThetaConfig
+from raysem.sweep.config import Range
 from raysem.sweep.ledger import Ledger, TrialRecord
+from raysem.sweep.plan import Plan
 from raysem.sweep.plan_pairs import PairsPlan
 from raysem.sweep.workspace import SweepFolder
 
@@ -67,9 +68,11 @@ def pair_searches(plan: PairsPlan, seed: int) -> list[Search]:
     ]
 
 
-def theta_searches(datasets: Sequence[Measured], config: ThetaConfig, seed: int) -> dict[str, tuple[Search, Tuning]]:
+def theta_searches(plan: Plan) -> dict[str, tuple[Search, Tuning]]:
     """ρ(θ) is a step function whose best step may be narrow, so its peak is tried along with 0, 1 and the heuristic."""
-    searches = {}
+    if not plan.config.change:
+        return {}
+    config, seed, datasets, searches = plan.config.change.theta, plan.config.seed, list(plan.measured.values()), {}
     for data in datasets if config.value is None and config.trials else ():
         if found := tuning(data, datasets, oracle=config.oracle):
             thetas = [heuristic_theta(data.accuracy or 0.5), peak(found.objective.curve()), 0.0, 1.0]

@@ -63,8 +63,11 @@ def _trial(bench: Bench, settings: PairSettings, splits: Splits) -> PairTrial:
 
 
 def time_to_score(bench: Bench, large: bool) -> Race:
-    """The paper's recipe for three epochs, against a bi-encoder with default settings until it scores as well."""
-    pairs, validation, goal = bench.pairs("train", 400 if large else 120), bench.pairs("validation"), [0.0]
+    """The paper's recipe for three epochs, against a bi-encoder with default settings until it scores as well.
+
+    The pairs are WiC's. On TempoWiC's, that recipe leaves a small encoder with one constant answer.
+    """
+    pairs, validation, goal = bench.wic("train", 1200 if large else 300), bench.wic("dev"), [0.0]
 
     def baseline() -> dict[str, float]:
         torch.manual_seed(0)

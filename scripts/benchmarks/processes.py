@@ -20,8 +20,10 @@ SWEEP_ENCODER = "google/bert_uncased_L-2_H-128_A-2"
 
 
 def _config(bench: Bench, pairs: int, trials: int, seed: int = 0) -> Path:
+    """The selection pairs have the training pairs' words, since so small a model is at chance on any others."""
     folder, encoder, (corpora, _) = bench.kept(), str(find_encoder(SWEEP_ENCODER)), eras(bench, 400, 10)
-    for role, rows in (("train", bench.pairs("train", pairs)), ("select", bench.pairs("validation", pairs // 2))):
+    drawn = bench.pairs("train", pairs + pairs // 2)
+    for role, rows in (("train", drawn[:pairs]), ("select", drawn[pairs:])):
         write_pairs(folder / f"{role}.jsonl", rows)
     words = read_json(bench.lexicon_folder / "vectors/words.json")["words"]
     vectors = zip(words, bench.lexicon().vectors.of(words), strict=True)

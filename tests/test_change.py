@@ -12,6 +12,7 @@ from raysem.change.circe import Circe, heuristic_theta, upper_half
 from raysem.change.contexts import ContextModel
 from raysem.change.distances import apd, mpe, prt
 from raysem.change.periods import Survey, write_periods
+from raysem.change.samples import LARGEST_SHARD, shard_bounds
 from raysem.change.settings import ClassifierSettings, SgnsSettings
 from raysem.change.sgns import Space, aligned_distances, frequency_thresholds, train_sgns
 from raysem.change.time_classifier import TimeClassifier, balanced_samples, unique_words
@@ -149,3 +150,9 @@ def test_without_gold_theta_is_the_heuristic():
     result = assess(data)
     assert tuning(data, [data], oracle=False) is None
     assert (result.theta, result.theta_source) == (pytest.approx(0.4), "heuristic")
+
+
+@given(st.integers(0, 100_000))
+def test_shards_cover_the_usages_and_none_is_empty_or_too_large(usages):
+    bounds = shard_bounds(usages)
+    assert (bounds[0], bounds[-1]) == (0, usages) and all(0 < size <= LARGEST_SHARD for size in np.diff(bounds))

@@ -4,13 +4,14 @@ import hashlib
 import math
 from collections import Counter
 from collections.abc import Callable, Collection, Container, Mapping, Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
 from raysem.data.records import ChangeData, Usage
 from raysem.files import read_json, write_json
 
-SHARD = 1500
+SMALLEST_SHARD, LARGEST_SHARD = 250, 1500
 """Usages that one task embeds."""
 
 
@@ -73,20 +74,27 @@ def sample_usages(
     return samples
 
 
+def shard_bounds(usages: int) -> list[int]:
+    """The shards shrink towards the end, so that the workers finish together. A small job is not worth splitting."""
+    bounds = [0]
+    while (left := usages - bounds[-1]) > 0:
+        whole = usages <= LARGEST_SHARD or left < 2 * SMALLEST_SHARD
+        bounds.append(usages if whole else bounds[-1] + min(max(left // 4, SMALLEST_SHARD), LARGEST_SHARD))
+    return bounds
+
+
 def write_samples(folder: Path, samples: Mapping[str, list[Sighting]]) -> None:
     """Write `shard-<n>.json`, `word-<n>.json` with each usage's shard and row, and the list of both in `index.json`."""
     folder.mkdir()
     usages = sorted({sighting.usage for sample in samples.values() for sighting in sample})
-    shards = math.ceil(len(usages) / SHARD)
-    shards += shards % 2 * (shards > 1)  # Cores come in even numbers.
-    size = math.ceil(len(usages) / max(shards, 1))
-    places = {usage: divmod(number, size) for number, usage in enumerate(usages)}
-    for shard in range(shards):
-        write_json(folder / f"shard-{shard}.json", usages[shard * size : (shard + 1) * size])
+    shards = [usages[start:stop] for start, stop in pairwise(shard_bounds(len(usages)))]
+    places = {usage: (number, row) for number, shard in enumerate(shards) for row, usage in enumerate(shard)}
+    for number, shard in enumerate(shards):
+        write_json(folder / f"shard-{number}.json", shard)
     for number, sample in enumerate(samples.values()):
         write_json(folder / f"word-{number}.json", [(*sighting, places[sighting.usage]) for sighting in sample])
     sizes = {word: Counter(sighting.period for sighting in sample) for word, sample in samples.items()}
-    write_json(folder / "index.json", {"shards": shards, "words": sizes})
+    write_json(folder / "index.json", {"shards": len(shards), "words": sizes})
 
 
 def read_sample(path: Path) -> tuple[list[Sighting], list[list[int]]]:

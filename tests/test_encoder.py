@@ -1,6 +1,7 @@
 """Tokens, FGM and the training loop, on a tiny random model of each family."""
 
 import copy
+import shutil
 
 import numpy as np
 import pytest
@@ -8,7 +9,7 @@ import tiny
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from transformers import AutoModel
+from transformers import AutoModel, AutoTokenizer
 
 from raysem.data.records import Usage
 from raysem.encoder.dropout import dropout
@@ -190,6 +191,15 @@ def test_dropout_drops_its_share_keeps_the_mean_and_follows_the_seed(rate):
     assert ((first == 0) & (second == 0)).float().mean() == pytest.approx(rate**2, abs=0.005)
     torch.manual_seed(0)
     assert torch.equal(dropout(ones, rate), first)
+
+
+def test_a_tokenizer_is_shared_by_equal_folders_and_loaded_anew_from_a_changed_one(encoder, tmp_path):
+    first, copied = (Encoder(f, max_length=40) for f in (encoder, shutil.copytree(encoder, tmp_path / "copy")))
+    assert first.tokenizer.pretrained is copied.tokenizer.pretrained
+    changed = AutoTokenizer.from_pretrained(encoder)
+    changed.add_tokens("xylophone")
+    changed.save_pretrained(tmp_path / "copy")
+    assert Encoder(tmp_path / "copy", max_length=40).tokenizer.pretrained.tokenize("xylophone") == ["xylophone"]
 
 
 def test_impossible_encoders_are_refused(encoder, tmp_path):

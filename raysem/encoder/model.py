@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import torch
@@ -18,6 +18,7 @@ from raysem.encoder.deberta import allow_autocast, fuse_layer_norms
 from raysem.encoder.graphs import LENGTH_STEP, ROWS_STEP, Graphs, Layers
 from raysem.encoder.inference import in_batches
 from raysem.encoder.packed import FAMILIES, packed_states
+from raysem.encoder.source import tokenizer_key
 from raysem.encoder.tokens import Tokenizer, Tokens
 from raysem.errors import InputError
 
@@ -26,6 +27,17 @@ Pooling = Literal["first", "mean", "first_last"]
 _DEBERTAS = ("deberta", "deberta-v2")
 # The relative positions of DeBERTa and MPNet feed every layer, so training them would need a pass through all.
 _BELOW_ALL_LAYERS = re.compile(r"(embeddings|encoder\.(rel_embeddings|LayerNorm|relative_attention_bias))\.")
+
+last_tokenizer: dict[str, Any] = {}
+"""By its key. An ensemble's members, and an actor's trials, mostly have the same one."""
+
+
+def _pretrained_tokenizer(folder: Path) -> Any:
+    key = tokenizer_key(folder)
+    if (tokenizer := last_tokenizer.get(key)) is None:
+        last_tokenizer.clear()
+        tokenizer = last_tokenizer[key] = transformers.AutoTokenizer.from_pretrained(folder)
+    return tokenizer
 
 
 class Encoder(nn.Module):
@@ -43,7 +55,7 @@ class Encoder(nn.Module):
             self.transformer.pooler = None
         allow_autocast(self.transformer)
         fuse_layer_norms(self.transformer)
-        self.tokenizer = Tokenizer(transformers.AutoTokenizer.from_pretrained(folder), max_length=max_length)
+        self.tokenizer = Tokenizer(_pretrained_tokenizer(folder), max_length=max_length)
         self.width: int = self.transformer.config.hidden_size
         self._is_bert = self.transformer.config.model_type in FAMILIES and not self.transformer.config.is_decoder
         self._graphs: Graphs | None = None

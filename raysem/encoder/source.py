@@ -5,7 +5,7 @@ from pathlib import Path
 
 from raysem.encoder.settings import TrainingSettings
 from raysem.errors import InputError
-from raysem.files import read_json
+from raysem.files import content_hash, read_json
 
 _TOKENIZER = ("tokenizer*.json", "special_tokens_map.json", "added_tokens.json", "vocab.*", "merges.txt", "*.model")
 _WEIGHTS = (
@@ -14,14 +14,20 @@ _WEIGHTS = (
 )
 
 
+def _present(folder: Path, patterns: tuple[str, ...]) -> list[Path]:
+    return sorted({file for pattern in patterns for file in folder.glob(pattern) if file.is_file()})
+
+
 def encoder_files(folder: Path) -> list[Path]:
     """The files that loading reads, or none if the folder lacks a config, a tokenizer or weights."""
-
-    def present(patterns: tuple[str, ...]) -> list[Path]:
-        return sorted({file for pattern in patterns for file in folder.glob(pattern) if file.is_file()})
-
-    parts = [present(("config.json",)), present(_TOKENIZER), present(_WEIGHTS[0]) or present(_WEIGHTS[1])]
+    weights = _present(folder, _WEIGHTS[0]) or _present(folder, _WEIGHTS[1])
+    parts = [_present(folder, ("config.json",)), _present(folder, _TOKENIZER), weights]
     return [file for part in parts for file in part] if all(parts) else []
+
+
+def tokenizer_key(folder: Path) -> str:
+    """The same for folders whose tokenizers are the same."""
+    return content_hash(*_present(folder, ("config.json", *_TOKENIZER)))
 
 
 def find_encoder(name: str) -> Path:

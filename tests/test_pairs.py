@@ -5,6 +5,8 @@ import numpy as np
 import pytest
 import tiny
 import torch
+from hypothesis import given
+from hypothesis import strategies as st
 
 from raysem.data.records import Usage
 from raysem.data.vectors import VectorTable
@@ -16,9 +18,10 @@ from raysem.pairs.bi_encoder import contrastive_loss
 from raysem.pairs.cross_encoder import match
 from raysem.pairs.ensemble import Ensemble
 from raysem.pairs.experts import BiLstmExpert, JointGate, SeparateGate, Vocabulary
-from raysem.pairs.lexicon import Lexicon, split_usage, tagger_files
+from raysem.pairs.lexicon import Lexicon, split_usage
 from raysem.pairs.settings import PairSettings
 from raysem.pairs.splits import make_splits
+from raysem.pairs.tagger import nltk_tagger, tagger_files
 from raysem.pairs.trial import PairTrial
 
 VOCABULARY = ["the", "of", *(word for topic in tiny.TOPICS for word in topic), "unseen"]
@@ -58,6 +61,11 @@ def test_an_expert_equals_a_whole_bilstm_read_at_the_target(lexicon):
     texts = [split_usage(pair.first) for pair in tiny.pairs(["river"])] + [split_usage(Usage("Unseen", 0, 6))]
     expected = [reference(torch.tensor(lexicon.vectors.of(t.words)))[0][t.target] for t in texts]
     torch.testing.assert_close(expert([expert.read(text, lexicon) for text in texts]), torch.stack(expected))
+
+
+@given(st.lists(st.sampled_from([*VOCABULARY, ".", "1999", "well-known"]), max_size=12))
+def test_the_tags_are_nltks(lexicon, words):
+    assert lexicon.tags(words) == [tag for _, tag in nltk_tagger(lexicon.folder / "tagger").tag(words)]
 
 
 def test_the_gates_follow_the_papers_equations():

@@ -9,7 +9,8 @@ from raysem.data.corpora import read_folder
 from raysem.data.pair_files import find_split, read_pairs
 from raysem.data.vectors import read_vectors
 from raysem.files import read_json
-from raysem.pairs.lexicon import TAGGER, Lexicon
+from raysem.pairs.lexicon import Lexicon, split_usage
+from raysem.pairs.tagger import TAGGER, nltk_tagger
 from raysem.sweep.config_file import load_config
 
 CIRCE = load_config("circe-predictions")
@@ -56,6 +57,14 @@ def test_change_data(public, name, targets, sentences):
     assert all({word for _, words in period for word in words} == set(data.targets) for period in periods)
     if name == "semeval_latin":
         assert [round(sum(size for size, _ in period) / 1e6, 1) for period in periods] == [1.9, 9.0]
+
+
+def test_tweets_get_nltks_own_tags(public, tmp_path):
+    (tmp_path / "tagger").symlink_to(public / "nltk_data/taggers" / TAGGER)
+    lexicon, reference = Lexicon(tmp_path), nltk_tagger(tmp_path / "tagger")
+    for pair in read_pairs(public / "tempowic/validation.data.jl"):
+        words = split_usage(pair.first).words
+        assert lexicon.tags(words) == [tag for _, tag in reference.tag(words)]
 
 
 def test_glove_and_the_tagger(public, tmp_path):

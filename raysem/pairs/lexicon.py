@@ -3,14 +3,14 @@
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from raysem.data.records import Usage
 from raysem.data.text import WORD_OR_MARK
 from raysem.data.vectors import VectorTable
 from raysem.files import read_json, write_json
+from raysem.pairs.tagger import Tagger
 
-TAGGER = "averaged_perceptron_tagger_eng"
 REACH = 128
 """Words on each side of the target that an expert reads."""
 
@@ -27,10 +27,6 @@ def split_usage(usage: Usage) -> Words:
     return Words([*before, usage.target, *after], len(before))
 
 
-def tagger_files(folder: Path) -> list[Path]:
-    return [folder / f"{TAGGER}.{part}.json" for part in ("weights", "tagdict", "classes")]
-
-
 class Lexicon:
     """A folder with `vectors/`, and with either NLTK's tagger in `tagger/` or its output for known texts."""
 
@@ -44,7 +40,7 @@ class Lexicon:
     def tags(self, words: Sequence[str]) -> list[str]:
         key = " ".join(words)
         if key not in self._tags:
-            self._tags[key] = [tag for _, tag in self._tagger.tag(words)]
+            self._tags[key] = self._tagger(words)
         return self._tags[key]
 
     def write_excerpt(self, folder: Path, usages: Iterable[Usage]) -> None:
@@ -62,7 +58,5 @@ class Lexicon:
         return read_json(self.folder / "tags.json") if (self.folder / "tags.json").exists() else {}
 
     @cached_property
-    def _tagger(self) -> Any:
-        from nltk.tag import PerceptronTagger
-
-        return PerceptronTagger.decode_json_obj([read_json(file) for file in tagger_files(self.folder / "tagger")])
+    def _tagger(self) -> Tagger:
+        return Tagger(self.folder / "tagger")

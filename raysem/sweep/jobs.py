@@ -23,9 +23,10 @@ from raysem.data.cleaning import clean_pair
 from raysem.data.records import Usage
 from raysem.data.vectors import VectorTable
 from raysem.files import read_json, write_json
-from raysem.pairs.lexicon import Lexicon, split_usage, tagger_files
+from raysem.pairs.lexicon import Lexicon, split_usage
 from raysem.pairs.settings import PairSettings
 from raysem.pairs.splits import Splits
+from raysem.pairs.tagger import tagger_files
 from raysem.stats.metrics import Estimate
 from raysem.sweep.stages import Job
 

@@ -9,7 +9,7 @@ from raysem.data.downloads import data_home, fetch, source_named
 from raysem.encoder.settings import TrainingSettings
 from raysem.encoder.source import check_fits, encoder_files, find_encoder
 from raysem.errors import InputError, suggest
-from raysem.pairs.lexicon import TAGGER, tagger_files
+from raysem.pairs.tagger import TAGGER, tagger_files
 from raysem.sweep.stages import Artifact, Cache
 
 

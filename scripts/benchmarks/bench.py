@@ -19,7 +19,8 @@ from raysem.data.pair_files import read_pairs
 from raysem.data.records import Pair
 from raysem.data.vectors import VectorTable
 from raysem.encoder.source import find_encoder
-from raysem.pairs.lexicon import TAGGER, Lexicon, split_usage
+from raysem.pairs.lexicon import Lexicon, split_usage
+from raysem.pairs.tagger import TAGGER
 
 DEBERTA_LARGE = {"hidden_size": 1024, "num_hidden_layers": 24, "num_attention_heads": 16, "intermediate_size": 4096}
 DEBERTA_LARGE |= {"relative_attention": True, "pos_att_type": ["c2p", "p2c"], "position_biased_input": False}

@@ -11,6 +11,7 @@ import torch
 from safetensors.torch import load_model, save_model
 
 from raysem.data.cleaning import clean_usage
+from raysem.encoder.model import last_tokenizer
 from raysem.encoder.training import Saving
 from raysem.files import Shelf
 from raysem.pairs.ensemble import Ensemble
@@ -67,7 +68,7 @@ def time_to_score(bench: Bench, large: bool) -> Race:
 
     The pairs are WiC's. On TempoWiC's, that recipe leaves a small encoder with one constant answer.
     """
-    pairs, validation, goal = bench.wic("train", 1200 if large else 300), bench.wic("dev"), [0.0]
+    pairs, validation, goal = bench.wic("train", 900 if large else 300), bench.wic("dev"), [0.0]
 
     def baseline() -> dict[str, float]:
         torch.manual_seed(0)
@@ -78,6 +79,7 @@ def time_to_score(bench: Bench, large: bool) -> Race:
         return {"macro_f1": round(goal[0], 3)}
 
     def ours() -> dict[str, float]:
+        last_tokenizer.clear()
         splits, _ = make_splits(pairs, [], None, validation, held_out=0.2, seed=0)
         trial, scores = _trial(bench, PairSettings(architecture="bi"), splits), []
         for progress in trial.train(Saving(Shelf(bench.scratch()))):
@@ -111,6 +113,7 @@ def predict(bench: Bench, large: bool) -> Race:
 
     def ours() -> dict[str, int]:
         clean_usage.cache_clear()
+        last_tokenizer.clear()
         return {"pairs": len(Ensemble(folder / "model", device=bench.device).probabilities(pairs))}
 
     return Race(baseline, ours)

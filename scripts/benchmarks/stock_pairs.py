@@ -1,10 +1,11 @@
 """The TempoWiC system as one would write it from the docs of transformers and PyTorch.
 
-It has dynamic padding, fused AdamW, and bf16 on a GPU. raysem lends it the tagger, the word vectors, and the
-workaround without which DeBERTa cannot use bf16.
+It has dynamic padding, fused AdamW, and bf16 on a GPU. raysem lends it the word vectors, and the workaround
+without which DeBERTa cannot use bf16.
 """
 
 from collections.abc import Iterator, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ from transformers import AutoModel, AutoTokenizer, get_linear_schedule_with_warm
 from raysem.data.records import Pair
 from raysem.encoder.deberta import allow_autocast
 from raysem.pairs.lexicon import Lexicon, split_usage
+from raysem.pairs.tagger import nltk_tagger
 
 Example = dict[str, Any]
 
@@ -32,6 +34,8 @@ class Data:
     def __init__(self, encoder: Path, experts: Sequence[str] = (), lexicon: Lexicon | None = None) -> None:
         self.tokenizer, self.lexicon = AutoTokenizer.from_pretrained(encoder), lexicon
         self.symbols: dict[str, dict[str, int]] = {kind: {} for kind in experts}
+        tagger = nltk_tagger(lexicon.folder / "tagger") if "pos" in experts else None
+        self.tags = cache(lambda *words: [tag for _, tag in tagger.tag(words)])
 
     def encode(self, pairs: Sequence[Pair]) -> list[Example]:
         texts = [[pair.usages[n].text for pair in pairs] for n in (0, 1)]
@@ -46,7 +50,7 @@ class Data:
             split = [split_usage(usage) for usage in pair.usages] if self.symbols else []
             example["places"] = [text.target for text in split]
             for kind, known in self.symbols.items():
-                read = [self.lexicon.tags(t.words) if kind == "pos" else map(str.lower, t.words) for t in split]
+                read = [self.tags(*t.words) if kind == "pos" else map(str.lower, t.words) for t in split]
                 example[kind] = [torch.tensor([known.setdefault(s, len(known)) for s in own]) for own in read]
             examples.append(example)
         return examples

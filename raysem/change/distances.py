@@ -24,18 +24,18 @@ def mpe(first: ArrayLike, second: ArrayLike) -> float:
     """The mean pairwise Euclidean distance of [n, width] and [m, width] (Pömsl and Lyapin 2020, section 4.2)."""
     a, b = np.asarray(first), np.asarray(second)
     centre = a.mean(0)
-    # Each row gets its squared length and a 1, so that one product gives ‖a‖² + ‖b‖² − 2a·b. That cancels badly for
-    # near-duplicates unless centred, and then single precision is good to six digits of the mean.
-    left, right = (np.ones((len(rows), rows.shape[1] + 2), np.float32) for rows in (a, b))
-    for extended, rows, place in ((left, a, -2), (right, b, -1)):
-        centred = np.subtract(rows, centre, out=extended[:, :-2], casting="same_kind")
-        extended[:, place] = np.einsum("ij,ij->i", centred, centred)
-    left[:, :-2] *= -2
+    # Each row gets half its squared length and a 1, so that one product gives (‖a‖² + ‖b‖² − 2a·b) / 2. That cancels
+    # badly for near-duplicates unless centred, and then single precision is good to six digits of the mean.
+    left, right = (np.empty((len(rows), rows.shape[1] + 2), np.float32) for rows in (a, b))
+    for extended, terms, place in ((left, (centre, a), -2), (right, (b, centre), -1)):
+        centred = np.subtract(*terms, out=extended[:, :-2], casting="same_kind")
+        extended[:, -2:] = 1
+        extended[:, place] = np.einsum("ij,ij->i", centred, centred) / 2
     total = 0.0
     for at in range(0, len(a), _BLOCK):
-        squared = left[at : at + _BLOCK] @ right.T
-        total += float(np.sqrt(np.maximum(squared, 0, out=squared), out=squared).sum())
-    return total / (len(a) * len(b))
+        halves = left[at : at + _BLOCK] @ right.T
+        total += float(np.sqrt(np.maximum(halves, 0, out=halves), out=halves).sum())
+    return 2**0.5 * total / (len(a) * len(b))
 
 
 def apd(first: ArrayLike, second: ArrayLike) -> float:

@@ -68,9 +68,9 @@ class Bench:
             pairs.append(replace(pair, id=f"new-{len(pairs)}", second=rng.choice(by_word[pair.word]).second))
         return pairs[:count]
 
-    def wic(self, split: str, count: int | None = None) -> list[Pair]:
-        pairs = read_pairs(self.data("wic") / split / f"{split}.data.txt")
-        return random.Random(0).sample(pairs, count or len(pairs))
+    def mcl_wic(self, split: str, count: int) -> list[Pair]:
+        pairs = read_pairs(self.data("mcl_wic_en") / f"{split}.en-en.data")
+        return random.Random(0).sample(pairs, count)
 
     @cached_property
     def lexicon_folder(self) -> Path:

@@ -66,9 +66,9 @@ def _trial(bench: Bench, settings: PairSettings, splits: Splits) -> PairTrial:
 def time_to_score(bench: Bench, large: bool) -> Race:
     """The paper's recipe for three epochs, against a bi-encoder with default settings until it scores as well.
 
-    The pairs are WiC's. On TempoWiC's, that recipe leaves a small encoder with one constant answer.
+    The pairs are MCL-WiC's, which a small bi-encoder can learn from a few hundred.
     """
-    pairs, validation, goal = bench.wic("train", 900 if large else 300), bench.wic("dev"), [0.0]
+    pairs, validation, goal = bench.mcl_wic("training", 600 if large else 200), bench.mcl_wic("dev", 500), [0.0]
 
     def baseline() -> dict[str, float]:
         torch.manual_seed(0)

@@ -27,8 +27,8 @@ def mpe(first: ArrayLike, second: ArrayLike) -> float:
     # Each row gets half its squared length and a 1, so that one product gives (‖a‖² + ‖b‖² − 2a·b) / 2. That cancels
     # badly for near-duplicates unless centred, and then single precision is good to six digits of the mean.
     left, right = (np.empty((len(rows), rows.shape[1] + 2), np.float32) for rows in (a, b))
-    for extended, terms, place in ((left, (centre, a), -2), (right, (b, centre), -1)):
-        centred = np.subtract(*terms, out=extended[:, :-2], casting="same_kind")
+    for extended, plus, minus, place in ((left, centre, a, -2), (right, b, centre, -1)):
+        centred = np.subtract(plus, minus, out=extended[:, :-2], casting="same_kind")
         extended[:, -2:] = 1
         extended[:, place] = np.einsum("ij,ij->i", centred, centred) / 2
     total = 0.0

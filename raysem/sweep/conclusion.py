@@ -3,6 +3,7 @@
 from statistics import fmean
 from typing import Any
 
+from raysem.change.assessment import Tuning
 from raysem.errors import RaysemError
 from raysem.files import digest, read_json, remove
 from raysem.report.summary import Score
@@ -11,7 +12,7 @@ from raysem.sweep.final_change import Dataset
 from raysem.sweep.final_pairs import Member
 from raysem.sweep.ledger import Ledger, TrialRecord
 from raysem.sweep.plan import Plan
-from raysem.sweep.searches import theta_searches, weights_of
+from raysem.sweep.searches import Search, weights_of
 from raysem.sweep.stages import RECORD, Artifact, Stage
 from raysem.sweep.workspace import SweepFolder
 
@@ -49,8 +50,10 @@ def plan_the_rest(plan: Plan, ledger: Ledger, folder: SweepFolder) -> list[Stage
     return [trained, *plan.plan_close_looks(trained.output / "encoder")]
 
 
-def ensemble_stage(plan: Plan, ledger: Ledger, folder: SweepFolder) -> Stage:
-    """Call it when every search and every other stage is done."""
+def ensemble_stage(
+    plan: Plan, ledger: Ledger, folder: SweepFolder, searches: dict[str, tuple[Search, Tuning]]
+) -> Stage:
+    """Call it when every search and every other stage is done. `searches` are those for θ."""
     config = plan.config
     paper = config.paper.model_dump() if config.paper else None
     summary: dict[str, Any] = {"name": config.name, "paper": paper, "pairs": None, "scores": []}
@@ -79,7 +82,6 @@ def ensemble_stage(plan: Plan, ledger: Ledger, folder: SweepFolder) -> Stage:
                 ]
     datasets, thetas = [], {}
     if config.change:
-        searches = theta_searches(plan)
         for dataset, data in zip(plan.datasets, plan.measured.values(), strict=True):
             tuned = None
             if data.name in searches and (winner := ledger.best(searches[data.name][0].study)):

@@ -140,7 +140,8 @@ def _finished_ensemble(plan: Plan, control: Control) -> Stage | None:
     control.add(later := plan_the_rest(plan, ledger, control.folder))
     if not all(stage.key in control.finished for stage in plan.stages + later):
         return None
-    if any(search.missing(ledger) for search, _ in theta_searches(plan).values()):
+    thetas = theta_searches(plan)
+    if any(search.missing(ledger) for search, _ in thetas.values()):
         return None
-    last = ensemble_stage(plan, ledger, control.folder)
+    last = ensemble_stage(plan, ledger, control.folder, thetas)
     return last if last.done or is_current(last, control.folder) else None

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 
 import optuna
 
+from raysem.change.assessment import Tuning
 from raysem.sweep.cluster import Share, connected, lone_training_cpus, share_out
 from raysem.sweep.conclusion import ensemble_stage, is_current, plan_the_rest, require_members
 from raysem.sweep.control import Control
@@ -40,8 +41,8 @@ def execute(plan: Plan, control: Control, address: str | None) -> Stage:
             control.add(later := plan_the_rest(plan, control.ledger, control.folder))
             runner.submit(later)
             runner.wait(plan.stages + later)
-            _search_theta(plan, control)
-            last = ensemble_stage(plan, control.ledger, control.folder)
+            _search_theta(thetas := theta_searches(plan), plan, control)
+            last = ensemble_stage(plan, control.ledger, control.folder, thetas)
             if not is_current(last, control.folder):
                 control.last = last
                 runner.submit([last])
@@ -97,8 +98,8 @@ def _search_pairs(plan: PairsPlan, seed: int, control: Control, home: Home, shar
     run_searches(control.searches, objective, control, share, tidy)
 
 
-def _search_theta(plan: Plan, control: Control) -> None:
-    if found := theta_searches(plan):
+def _search_theta(found: dict[str, tuple[Search, Tuning]], plan: Plan, control: Control) -> None:
+    if found:
         from raysem.sweep.tuner import run_searches
 
         def objective(search: Search, trial: optuna.Trial) -> Objective:

@@ -109,7 +109,8 @@ def test_states_and_gradients_are_those_of_the_plain_model_on_each_row_alone(mod
         if isinstance(module, torch.nn.Dropout):
             module.p = 1e-12  # Takes the way of dropout, and drops nothing.
     whole, shorter = Usage("the zebra of money of music of the river", 4, 9), Usage("the zebra of money", 4, 9)
-    rows = model.tokenizer.pairs([(whole, shorter), (whole, whole)] + [(Usage("river", 0, 5),) * 2] * 3 * much_padding)
+    varied = [pair.usages for pair in tiny.pairs(["balta", "zebra"])] + [(Usage("river", 0, 5),) * 2] * 16
+    rows = model.tokenizer.pairs(varied if much_padding else [(whole, shorter), (whole, whole)])
     batch = ours.batch(rows)
     states = ours(batch)
     found = torch.cat([states[:, :1], pool(states, batch.targets, "mean")], dim=1)

@@ -44,8 +44,8 @@ def write_json(path: Path, value: Any, *, indent: int | None = None) -> None:
 
 
 def check_format(place: object, found: object, known: int) -> None:
-    if found != known:
-        raise InputError(f"{place} has format version {found}, and this raysem reads {known}. Upgrade raysem.")
+    if found not in range(1, known + 1):
+        raise InputError(f"{place} has format version {found}, and this raysem reads up to {known}. Upgrade raysem.")
 
 
 def remove(path: Path) -> None:

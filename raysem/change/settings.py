@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from raysem.encoder.settings import Count, LearningRate, Share, TrainingSettings
+from raysem.encoder.settings import Count, LearningRate, Precision, Share, TrainingSettings
 from raysem.settings import Settings
 
 
@@ -36,10 +36,14 @@ Part = Literal["sgns", "time_classifier", Distance, "effect", "screen"]
 
 
 class EmbeddingSettings(Settings):
-    """Of usages. `model` is a saved model, or `pairs` for this sweep's; else the untuned `encoder` serves."""
+    """Of usages. `model` is a saved model, or `pairs` for this sweep's. With no `encoder` either, it is `small`.
+
+    `layers` and `precision` default to those that the encoder was trained with.
+    """
 
     model: str | None = None
-    encoder: str = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+    encoder: str | None = None
     layers: Count | None = None
+    precision: Precision | None = None
     max_length: Annotated[int, Field(ge=16)] = 128
     distance: Distance = "apd"

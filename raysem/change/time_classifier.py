@@ -54,8 +54,7 @@ class TimeClassifier(nn.Module):
         super().__init__()
         self.settings, self.seed = settings, seed
         torch.manual_seed(seed)
-        self.encoder = Encoder(encoder, max_length=settings.max_length, layers=settings.layers)
-        self.encoder.freeze(settings.frozen_layers)
+        self.encoder = Encoder.for_training(encoder, settings)
         width = self.encoder.width
         self.head = nn.Sequential(nn.Linear(width, width), nn.Tanh(), nn.Dropout(0.1), nn.Linear(width, 2))
 

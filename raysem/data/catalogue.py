@@ -36,6 +36,7 @@ _SEMEVAL = {
     "latin": "https://zenodo.org/record/3734089/files/semeval2020_ulscd_lat.zip",
     "swedish": "https://zenodo.org/record/3730550/files/semeval2020_ulscd_swe.zip",
 }
+_NLTK = "https://raw.githubusercontent.com/nltk/nltk_data/gh-pages/packages"
 _WOCC = "https://www.ims.uni-stuttgart.de/documents/ressourcen/korpora/wocc"
 
 
@@ -99,13 +100,49 @@ CATALOGUE = {
     ),
     "mcl_wic_en": Source(
         "MCL-WiC: its English pairs",
-        "CC BY-NC 4.0",
+        "CC BY-NC-SA 4.0",
         "Martelli et al. (2021), SemEval-2021 Task 2: Multilingual and Cross-lingual Word-in-Context Disambiguation",
         [
             Download(
                 "https://raw.githubusercontent.com/SapienzaNLP/mcl-wic/4439d4409acbe7a465610acd0844fed28639096c/"
                 "SemEval-2021_MCL-WiC_all-datasets.zip",
                 members=r"(?:.*/)?(\w+\.en-en\.(?:data|gold))",
+            )
+        ],
+    ),
+    "am2ico": Source(
+        "AM2iCo: pairs of English and another language",
+        "CC BY 4.0",
+        "Liu et al. (2021), AM2iCo: Evaluating Word Meaning in Context across Low-Resource Languages",
+        [
+            Download(
+                "https://github.com/cambridgeltl/AM2iCo/archive/86a9c5173467ff28cf1d3b8ef282b0b72ad21274.zip",
+                members=r"[^/]+/data/(.+\.tsv)",
+                saved_as="AM2iCo.zip",
+            )
+        ],
+    ),
+    **{
+        name: Source(
+            about,
+            "free for any use, with the notice in its file LICENSE",
+            citation,
+            [Download(f"{_NLTK}/corpora/{name}.zip", members=_TOP_FOLDER)],
+        )
+        for name, about, citation in (
+            ("semcor", "SemCor 3.0: English marked with senses", "Miller et al. (1993), A Semantic Concordance"),
+            ("wordnet", "WordNet 3.0: senses with examples", "Miller (1995), WordNet: A Lexical Database for English"),
+        )
+    },
+    "eltec_deu": Source(
+        "ELTeC: German novels of 1840-1920",
+        "public domain, and CC BY 4.0 for the markup",
+        "COST Action Distant Reading, European Literary Text Collection, German novel collection 1.0.0",
+        [
+            Download(
+                "https://github.com/COST-ELTeC/ELTeC-deu/archive/refs/tags/v1.0.0.zip",
+                members=r"[^/]+/(level1/.+\.xml)",
+                saved_as="ELTeC-deu.zip",
             )
         ],
     ),
@@ -157,13 +194,6 @@ CATALOGUE = {
         "NLTK's English POS tagger",
         "the publisher's terms, at https://github.com/nltk/nltk_data",
         "Bird, Klein and Loper (2009), Natural Language Processing with Python",
-        [
-            Download(
-                "https://raw.githubusercontent.com/nltk/nltk_data/gh-pages/packages/taggers/"
-                "averaged_perceptron_tagger_eng.zip",
-                to=r"taggers/\1",
-                members="(.+)",
-            )
-        ],
+        [Download(f"{_NLTK}/taggers/averaged_perceptron_tagger_eng.zip", to=r"taggers/\1", members="(.+)")],
     ),
 }

@@ -1,4 +1,4 @@
-"""Readers for word-in-context pairs: TempoWiC, WiC in both forms, MCL-WiC and plain tables."""
+"""Readers for word-in-context pairs: TempoWiC, WiC in both forms, MCL-WiC, AM2iCo and plain tables."""
 
 import json
 import re
@@ -10,7 +10,7 @@ from typing import Any
 from raysem.data.records import Pair, Usage
 from raysem.data.scores import normal, parse_value, read_scores
 from raysem.data.spans import find_word, is_wrong
-from raysem.data.tables import match_columns, read_table, unguard
+from raysem.data.tables import HEADER_WITHIN, match_columns, read_table, unguard
 from raysem.data.text import plain_name, read_lines
 from raysem.errors import InputError, some
 
@@ -24,6 +24,7 @@ _COLUMNS = {
     **{f"{name}{n}": (f"{name}{n}",) for name in ("start", "end", "ranges") for n in "12"},
 }
 _REQUIRED = ("word", "text1", "text2")
+_TAGGED = re.compile("<word>(.*?)</word>")
 
 
 def find_split(path: Path, split: str) -> Path:
@@ -93,6 +94,10 @@ def _fields(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
         yield from ((f"line {n}", _json_fields(_json(f"{path}, line {n}", line))) for n, line in lines)
     elif re.match(r"[^\t]+\t\w+\t\d+-\d+\t", first):
         yield from ((f"line {n}", _wic_fields(f"{path}, line {n}", line)) for n, line in lines)
+    elif any(_TAGGED.search(line) for _, line in lines[:HEADER_WITHIN]) and (
+        table := read_table(path, _COLUMNS, ("text1", "text2"), quoted="\t" not in first)
+    ):
+        yield from ((f"line {line}", _tagged_fields(f"{path}, line {line}", cells)) for line, cells in table)
     elif (table := read_table(path, _COLUMNS, _REQUIRED)) is not None:
         yield from ((f"line {line}", dict(cells)) for line, cells in table)
     else:
@@ -132,6 +137,17 @@ def _wic_fields(place: str, line: str) -> dict[str, Any]:
     return fields
 
 
+def _tagged_fields(place: str, cells: dict[str, str]) -> dict[str, Any]:
+    """AM2iCo's texts are in two languages, and have their targets in tags. The second target names the pair's word."""
+    fields: dict[str, Any] = dict(cells)
+    for n in "12":
+        parts = _TAGGED.split(cells[f"text{n}"])
+        if len(parts) != 3 or not parts[1].strip():
+            raise InputError(f"{place}: text{n} needs one word between <word> and </word>. Fix it, or remove the line.")
+        fields[f"tagged{n}"] = Usage.between(re.sub(" +$", " ", parts[0]), *parts[1:])
+    return {"word": fields["tagged2"].target.lower()} | fields
+
+
 def _pair(place: str, fields: dict[str, Any]) -> Pair:
     for name in ("id", *_REQUIRED):
         if not isinstance(fields.get(name), str | int) or not str(fields[name]).strip():
@@ -140,15 +156,17 @@ def _pair(place: str, fields: dict[str, Any]) -> Pair:
     if label not in (0, 1, None):
         raise InputError(f"{place}: the label is {fields['label']}. Write 1 for the same meaning, or 0.")
     word = normal(str(fields["word"]))
-    (first, fault1), (second, fault2) = (_usage(place, word, fields, n) for n in "12")
+    (first, fault1), (second, fault2) = (read_usage(place, word, fields, n) for n in "12")
     id_ = normal(unguard(str(fields["id"])))
     return Pair(id_, word, first, second, None if label is None else int(label), fault1 or fault2)
 
 
-def _usage(place: str, word: str, fields: dict[str, Any], n: str) -> tuple[Usage, str | None]:
+def read_usage(place: str, word: str, fields: dict[str, Any], n: str = "") -> tuple[Usage, str | None]:
     """The usage, and what was wrong with its span. A wrong span moves to the word, where the text holds it."""
     # A tweet that was cut inside an emoji leaves half a character in its JSON, which no tokenizer takes.
     text = re.sub("[\ud800-\udfff]", "\N{REPLACEMENT CHARACTER}", str(fields[f"text{n}"]))
+    if tagged := fields.get(f"tagged{n}"):
+        return tagged, None
     start, end = (parse_value(fields.get(f"{name}{n}"), place) for name in ("start", "end"))
     if start is None or end is None:
         if found := find_word(word, text, int(start or 0)):
@@ -163,4 +181,4 @@ def _usage(place: str, word: str, fields: dict[str, Any], n: str) -> tuple[Usage
         return found, fault
     if usage.start >= 0 and usage.end <= len(text) and usage.target.strip():
         return usage, fault
-    raise InputError(f"{fault}. Fix the offsets, or remove the pair.")
+    raise InputError(f"{fault}. Fix the offsets, or remove the row.")

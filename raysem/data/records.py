@@ -46,6 +46,21 @@ class Pair:
         return self.first, self.second
 
 
+class Mark(NamedTuple):
+    """The sense in which `word` is used at `start:end`. Senses of one `group` are too near to count as different."""
+
+    start: int
+    end: int
+    word: str
+    sense: str
+    group: str
+
+
+class MarkedText(NamedTuple):
+    text: str
+    marks: list[Mark]
+
+
 class Document(NamedTuple):
     """Text from one source. Several of one name are parts of one document."""
 

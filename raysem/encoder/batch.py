@@ -33,8 +33,10 @@ def to_device(values: ArrayLike | Tensor, device: torch.device) -> Tensor:
     return tensor.pin_memory().to(device, non_blocking=True) if device.type == "cuda" else tensor
 
 
-def make_batch(rows: Sequence[Tokens], device: torch.device, *, pad: int, multiple: int, limit: int) -> Batch:
-    """The length is rounded up to a `multiple`, though not past `limit`."""
+def make_batch(
+    rows: Sequence[Tokens], device: torch.device, *, pad: int, multiple: int, limit: int, real_multiple: int = 1
+) -> Batch:
+    """The length is rounded up to a `multiple`, though not past `limit`, and `real` to one with spare first places."""
     lengths = np.array([len(row.ids) for row in rows])
     mask = np.arange(max(lengths.max(), min(lengths.max() + -lengths.max() % multiple, limit))) < lengths[:, None]
     ids, types = np.full(mask.shape, pad), np.zeros(mask.shape, dtype=np.int64)
@@ -45,7 +47,8 @@ def make_batch(rows: Sequence[Tokens], device: torch.device, *, pad: int, multip
             ranges.append((len(places), len(places) + stop - start))
             places.extend(range(start, stop))
     slots = mask.cumsum().reshape(mask.shape) - 1
-    arrays = ids, types, mask, np.flatnonzero(mask), slots, _filled(read), _filled(targets)
+    real = np.pad(np.flatnonzero(mask), (0, -lengths.sum() % real_multiple))
+    arrays = ids, types, mask, real, slots, _filled(read), _filled(targets)
     return Batch(*(to_device(array, device) for array in arrays))
 
 

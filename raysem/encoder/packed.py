@@ -1,5 +1,6 @@
 """The layers of BERT's family, run on no padding, and the last one only where it is read."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import torch
@@ -12,29 +13,32 @@ FAMILIES = ("bert", "roberta", "xlm-roberta", "camembert")
 """The model types whose layers are BERT's."""
 
 
-def packed_states(layers: nn.ModuleList, embedded: Tensor, batch: Batch) -> Tensor:
-    """From [batch, length, width] to the last layer's states at `batch.read`, [batch, places, width]."""
+def packed(states: Tensor, batch: Batch) -> Tensor:
+    """From [batch, length, width] to [tokens, width], with no padding."""
+    return states.flatten(0, 1).index_select(0, batch.real)
+
+
+def packed_states(layers: Sequence[Any], states: Tensor, batch: Batch, *, read: bool) -> Tensor:
+    """Takes and gives packed states. With `read`, it gives those at `batch.read`, [batch, places, width]."""
 
     def rows(states: Tensor, slots: Tensor = batch.slots) -> Tensor:
         return states.index_select(0, slots.flatten()).unflatten(0, slots.shape)
 
-    def packed(states: Tensor) -> Tensor:
-        return states.flatten(0, 1).index_select(0, batch.real)
-
-    lengths = _unlike_lengths(batch.mask) if layers.training and embedded.device.type == "cpu" else None
-    states = packed(embedded)
-    layer: Any
+    drops = any(_rate(layer.attention.self) for layer in layers)
+    lengths = _unlike_lengths(batch.mask) if drops and states.is_cpu else None
     for layer in layers:
         attention = layer.attention.self
         keys, values = attention.key(states), attention.value(states)
-        if layer is layers[-1]:
+        if read and layer is layers[-1]:
             states = rows(states, batch.slots.gather(1, batch.read))
             context = _attend(attention, attention.query(states), rows(keys), rows(values), batch.mask)
         elif lengths:
-            each = zip(*(part[None].split(lengths, 1) for part in (attention.query(states), keys, values)), strict=True)
+            sizes = [*lengths, len(states) - sum(lengths)] if len(states) > sum(lengths) else lengths
+            each = zip(*(part[None].split(sizes, 1) for part in (attention.query(states), keys, values)), strict=True)
             context = torch.cat([_attend(attention, *row)[0] for row in each])
         else:
-            context = packed(_attend(attention, rows(attention.query(states)), rows(keys), rows(values), batch.mask))
+            queries = attention.query(states)
+            context = packed(_attend(attention, rows(queries), rows(keys), rows(values), batch.mask), batch)
         states = _add_and_norm(layer.attention.output, context, states)
         states = _add_and_norm(layer.output, layer.intermediate(states), states)
     return states
@@ -58,9 +62,10 @@ def _attend(attention: Any, queries: Tensor, keys: Tensor, values: Tensor, mask:
     heads = (part.unflatten(2, (attention.num_attention_heads, -1)).transpose(1, 2) for part in (queries, keys, values))
     (q, k, v), rate = heads, _rate(attention)
     allowed = None if mask is None else mask[:, None, None]
-    if rate and q.device.type == "cpu":
+    # On a CPU, torch's fused attention has no dropout, and its backward pass in bf16 takes ten times as long as this.
+    if q.is_cpu and (rate or (q.requires_grad and q.dtype == torch.bfloat16)):
         scores = q * q.shape[-1] ** -0.5 @ k.mT
-        context = dropout((scores if allowed is None else scores + allowed.log()).softmax(-1), rate) @ v
+        context = dropout((scores if allowed is None else scores + allowed.log().to(q.dtype)).softmax(-1), rate) @ v
     else:
         context = nn.functional.scaled_dot_product_attention(q, k, v, allowed, rate)
     return context.transpose(1, 2).flatten(2)

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -42,7 +43,8 @@ class Task:
     """What is learned. `loss` takes the indices of a batch; `evaluate` returns metrics, given the step reached.
 
     `groups`, if given, sorts all the indices into lists that stay together when an epoch is shuffled. `token_ids`, if
-    given, are all that the batches hold, which spares the work on the other tokens' embeddings.
+    given, are all that the batches hold, which spares the work on the other tokens' embeddings. `batches`, if given,
+    makes an epoch's batches, always as many, in place of `epoch_batches`.
     """
 
     model: nn.Module
@@ -54,6 +56,7 @@ class Task:
     evaluations_per_epoch: int = 1
     groups: Sequence[list[int]] = ()
     token_ids: Collection[int] = ()
+    batches: Callable[[int], list[list[int]]] | None = None
 
 
 @dataclass(frozen=True)
@@ -105,7 +108,8 @@ class Trainer:
 
     def __init__(self, task: Task, settings: TrainingSettings, *, seed: int, saving: Saving | None = None) -> None:
         self.task, self.settings, self.seed, self.saving = task, settings, seed, saving
-        self.steps_per_epoch = math.ceil(len(task.lengths) / settings.batch_size)
+        self._batches = task.batches or partial(epoch_batches, task.lengths, settings, seed, groups=task.groups)
+        self.steps_per_epoch = len(self._batches(0))
         self.steps = self.steps_per_epoch * settings.epochs
         self.step = self.saved_step = 0
         self.history: list[dict[str, float]] = []
@@ -113,11 +117,11 @@ class Trainer:
         self._unchecked: list[Tensor] = []
         self._saved_at = time.monotonic()
         embeddings = task.encoder.word_embeddings
-        narrowed = task.token_ids and embeddings.weight.requires_grad
+        narrowed = task.token_ids and embeddings.weight.requires_grad and settings.precision != "exact"
         self._used = UsedRows(embeddings, [task.encoder.padding_id, *task.token_ids]) if narrowed else None
         with self._as_trained():
             self._weights = [weights for weights in task.model.parameters() if weights.requires_grad]
-            pretrained = set(task.encoder.parameters())
+            pretrained = set(task.encoder.transformer.parameters())
         for module in task.encoder.modules() if settings.dropout is not None else ():
             if isinstance(module, nn.Dropout):
                 module.p = settings.dropout or 0.0
@@ -150,7 +154,7 @@ class Trainer:
         evaluate_at = {math.ceil(per_epoch * part / evaluations) % per_epoch for part in range(1, evaluations + 1)}
         while self.step < self.steps:
             epoch, position = divmod(self.step, per_epoch)
-            for batch in epoch_batches(self.task.lengths, self.settings, self.seed, epoch, self.task.groups)[position:]:
+            for batch in self._batches(epoch)[position:]:
                 with self._as_trained():
                     self._learn(batch)
                 if evaluated := self.step % per_epoch in evaluate_at:

@@ -11,13 +11,14 @@ from torch import Tensor, nn
 
 from raysem.data.records import Pair
 from raysem.encoder.batch import Batch, to_device
-from raysem.encoder.model import pool
+from raysem.encoder.readout import Readout
 from raysem.encoder.tokens import Tokens
 from raysem.encoder.training import Loss
 from raysem.pairs.experts import Vocabulary
 from raysem.pairs.lexicon import Lexicon
 from raysem.pairs.model import PairModel, cleaned, in_parts
 from raysem.pairs.settings import Expert, PairSettings
+from raysem.stats.metrics import best_cut
 
 Example = tuple[Tokens, Tokens]
 
@@ -38,11 +39,24 @@ def contrastive_loss(cosines: Tensor, labels: Tensor, margin: float) -> Tensor:
 class BiEncoder(PairModel[Example]):
     def __init__(self, encoder: Path, settings: PairSettings, vocabularies: Mapping[Expert, Vocabulary]) -> None:
         super().__init__(encoder, settings, vocabularies)
+        self._has_new_readout = bool(settings.vector_size) and self.encoder.readout is None
+        if settings.vector_size and self._has_new_readout:
+            self.encoder.readout = Readout(self.encoder.width, settings.vector_size)
         # A parameter, so that it is saved with the trained weights. No loss reaches it: `calibrate` sets it.
         self.slope_and_intercept = nn.Parameter(torch.zeros(2))
 
+    def standardise(self, sample: Sequence[Tokens]) -> None:
+        """Before training, show a new readout the mean and the spread of some targets' states."""
+        if self._has_new_readout:
+            readout, self.encoder.readout = self.encoder.readout, None
+            assert readout
+            with torch.no_grad():
+                parts = [self.encoder.eval().all_targets(sample[at : at + 32]) for at in range(0, len(sample), 32)]
+            readout.standardise(torch.cat(parts))
+            self.encoder.readout = readout
+
     def prepare(self, pairs: Sequence[Pair], lexicon: Lexicon) -> list[Example]:
-        rows = self.encoder.tokenizer.usages([usage for pair in cleaned(pairs, self.settings) for usage in pair.usages])
+        rows = self.encoder.rows([usage for pair in cleaned(pairs, self.settings) for usage in pair.usages])
         return list(zip(rows[::2], rows[1::2], strict=True))
 
     def forward(self, examples: Sequence[Example]) -> Tensor:
@@ -57,7 +71,7 @@ class BiEncoder(PairModel[Example]):
         return self.encoder.batch(list(rows.values())), to_device(compared, self.encoder.device)
 
     def _cosines(self, batch: Batch, compared: Tensor) -> Tensor:
-        vectors = pool(self.encoder(batch), batch.targets, "mean")[:, 0]
+        vectors = self.encoder.targets(batch)[:, 0]
         return torch.cosine_similarity(vectors[compared[:, 0]], vectors[compared[:, 1]])
 
     def groups(self, examples: Sequence[Example]) -> list[list[int]]:
@@ -86,17 +100,18 @@ class BiEncoder(PairModel[Example]):
         return torch.cosine_similarity(vectors[::2], vectors[1::2]).numpy()
 
     def calibrate(self, examples: Sequence[Example], labels: Sequence[int | None]) -> NDArray[np.float32]:
-        """Platt scaling: a logistic regression on the cosine."""
+        """Platt scaling, a logistic regression on the cosine, shifted so that 0.5 is the cut that suits macro-F1."""
         from sklearn.linear_model import LogisticRegression
 
         cosines = self._all_cosines(examples)
         if not np.isfinite(cosines).all():
             return cosines
         mean, spread = float(cosines.mean()), float(cosines.std()) or 1.0
-        fitted = LogisticRegression().fit((cosines[:, None] - mean) / spread, labels)
-        slope = float(fitted.coef_[0, 0]) / spread
+        standard = (cosines[:, None].astype(float) - mean) / spread
+        fitted = LogisticRegression().fit(standard, labels)
+        slope, cut = float(fitted.coef_[0, 0]) / spread, best_cut(fitted.decision_function(standard))
         with torch.no_grad():
-            self.slope_and_intercept.copy_(torch.tensor([slope, float(fitted.intercept_[0]) - slope * mean]))
+            self.slope_and_intercept.copy_(torch.tensor([slope, float(fitted.intercept_[0]) - slope * mean - cut]))
         return self._calibrated(cosines)
 
     def _calibrated(self, cosines: NDArray[np.float32]) -> NDArray[np.float32]:

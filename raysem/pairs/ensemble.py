@@ -19,8 +19,9 @@ from raysem.pairs.model import PairModel
 class Ensemble:
     """Members are loaded one at a time, so that memory holds one encoder and not all of them."""
 
-    def __init__(self, folder: Path | str, *, device: torch.device | str | None = None) -> None:
-        self.manifest = Manifest.read(Path(folder))
+    def __init__(self, folder: Path | str, *, device: torch.device | str | None = None, exact: bool = False) -> None:
+        """`folder` may be the name of a model that comes with raysem. `exact` turns off every approximation."""
+        self.manifest, self.exact = Manifest.read(folder), exact
         self.device = device or ("cuda" if torch.cuda.is_available() else "cpu")
         self.lexicon = Lexicon(self.manifest.folder / "lexicon")
 
@@ -35,7 +36,8 @@ class Ensemble:
         manifest.write()
 
     def members(self) -> Iterator[tuple[str, PairModel]]:
-        return ((name, load_model(self.manifest.member(name)).to(self.device)) for name in self.manifest.members)
+        for name in self.manifest.members:
+            yield name, load_model(self.manifest.member(name), exact=self.exact).to(self.device)
 
     def member_probabilities(self, pairs: Sequence[Pair]) -> dict[str, NDArray[np.float32]]:
         return {name: model.probabilities(model.prepare(pairs, self.lexicon)) for name, model in self.members()}

@@ -3,11 +3,29 @@
 from pathlib import Path
 from typing import NamedTuple
 
+import raysem
+from raysem.encoder.source import find_encoder
 from raysem.errors import InputError
 from raysem.files import check_format, read_json, write_json
 
 MANIFEST = "raysem.json"
-MODEL_FORMAT = 1
+MODEL_FORMAT = 2
+SHIPPED = Path(raysem.__file__).parent / "models"
+NAMES = ("small", "large")
+"""The models that come with raysem."""
+
+
+def is_shipped(model: str) -> bool:
+    """A model folder of the user's own that has such a name comes first."""
+    return model in NAMES and not _has_manifest(model)
+
+
+def is_model(name: str) -> bool:
+    return _has_manifest(name) or (name in NAMES and not Path(name, "config.json").is_file())
+
+
+def _has_manifest(folder: str) -> bool:
+    return any(Path(folder, place, MANIFEST).is_file() for place in ("", "model"))
 
 
 class Manifest(NamedTuple):
@@ -15,11 +33,15 @@ class Manifest(NamedTuple):
     members: list[str]
 
     @classmethod
-    def read(cls, folder: Path) -> "Manifest":
-        """`folder` is a model's, or the results that hold one."""
+    def read(cls, model: Path | str) -> "Manifest":
+        """`model` is one of `NAMES`, a model's folder, or the results that hold one."""
+        folder = SHIPPED / model if is_shipped(str(model)) else Path(model)
         folder = folder / "model" if (folder / "model" / MANIFEST).is_file() else folder
         if not (folder / MANIFEST).is_file():
-            raise InputError(f"{folder}: not a raysem model, as it has no {MANIFEST}. Give a sweep's results/model.")
+            raise InputError(
+                f"{folder}: not a raysem model, as it has no {MANIFEST}. Give {', '.join(NAMES)} or a sweep's "
+                "results/model."
+            )
         saved = read_json(folder / MANIFEST)
         check_format(folder / MANIFEST, saved.get("format"), MODEL_FORMAT)
         return cls(folder, saved["members"])
@@ -36,3 +58,8 @@ class Manifest(NamedTuple):
             if read_json(folder / "member.json")["settings"]["architecture"] == "bi":
                 return folder / "encoder"
         raise InputError(f"{self.folder} has no bi-encoder to measure with. Train one with the variant bi.")
+
+
+def locate_encoder(name: str) -> Path:
+    """The folder of a hub encoder or a local one, or of the bi-encoder in a model."""
+    return find_encoder(str(Manifest.read(name).usage_encoder().absolute()) if is_model(name) else name)

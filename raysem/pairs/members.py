@@ -19,16 +19,20 @@ def build_model(encoder: Path, settings: PairSettings, vocabularies: Mapping[Exp
 
 
 def save_model(model: PairModel[Any], folder: Path) -> None:
-    model.encoder.save(folder / "encoder")
+    model.encoder.save(folder / "encoder", model.settings.encoder)
     head = {name: weights for name, weights in model.state_dict().items() if not name.startswith("encoder.")}
     # cuDNN keeps an LSTM's weights in one block, which safetensors refuses to split.
     save_file({name: weights.cpu().clone() for name, weights in head.items()}, folder / "head.safetensors")
     write_json(folder / "member.json", {"settings": model.settings.model_dump(), "vocabularies": model.vocabularies})
 
 
-def load_model(folder: Path) -> PairModel[Any]:
+def load_model(folder: Path, *, exact: bool = False) -> PairModel[Any]:
+    """Ready to predict."""
     saved = read_json(folder / "member.json")
+    # Format 1 has no precision: its models were trained and calibrated in float32.
+    settings = {"precision": "float32"} | saved["settings"] | ({"precision": "exact"} if exact else {})
     known = {kind: Vocabulary(*vocabulary) for kind, vocabulary in saved["vocabularies"].items()}
-    model = build_model(folder / "encoder", PairSettings(**saved["settings"]), known)
+    model = build_model(folder / "encoder", PairSettings(**settings), known)
     model.load_state_dict(model.encoder.state_dict(prefix="encoder.") | load_file(folder / "head.safetensors"))
+    model.encoder.fix()
     return model

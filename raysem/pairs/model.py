@@ -37,8 +37,7 @@ class PairModel(nn.Module, ABC, Generic[E]):
     def __init__(self, encoder: Path, settings: PairSettings, vocabularies: Mapping[Expert, Vocabulary]) -> None:
         super().__init__()
         self.settings, self.vocabularies = settings, vocabularies
-        self.encoder = Encoder(encoder, max_length=settings.max_length, layers=settings.layers)
-        self.encoder.freeze(settings.frozen_layers)
+        self.encoder = Encoder.for_training(encoder, settings)
 
     @abstractmethod
     def prepare(self, pairs: Sequence[Pair], lexicon: Lexicon) -> list[E]: ...

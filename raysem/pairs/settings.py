@@ -19,6 +19,11 @@ class PairSettings(TrainingSettings):
     experts: Annotated[tuple[Expert, ...], Field(min_length=1)] = ("pos", "word")
     expert_size: Count | None = None
     margin: Annotated[float, Field(gt=0, le=2)] = 0.5
+    vector_size: Count | None = None
+    batch_tokens: Count = 768
+    sense_tokens: Count | None = None
+    pair_tokens: Count | None = None
+    pairs_last: bool = False
     clean: bool = True
     augment: bool = True
     fgm_epsilon: Annotated[float, Field(ge=0)] = 1.0

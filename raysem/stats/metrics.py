@@ -46,6 +46,20 @@ def macro_f1(counts: NDArray[np.int64]) -> float:
     return float(np.mean(2 * counts.diagonal()[sizes > 0] / sizes[sizes > 0]))
 
 
+def best_cut(logits: ArrayLike) -> float:
+    """The logit above which to answer 1, for the highest macro-F1 that calibrated `logits` let one expect.
+
+    A cut at 0 would give the commoner label to every case when the signal is weak. The labels' own best cut is noisy.
+    """
+    values, counts = np.unique(np.asarray(logits, dtype=float), return_counts=True)
+    if len(values) < 2:
+        return 0.0
+    below, ones_below = counts.cumsum(), (counts * (1 + np.tanh(values / 2)) / 2).cumsum()
+    total, ones, below, ones_below = below[-1], ones_below[-1], below[:-1], ones_below[:-1]
+    expected = (ones - ones_below) / (ones + total - below) + (below - ones_below) / (total - ones + below)
+    return float(values[expected.argmax() :][:2].mean())
+
+
 def ranking_score(scores: Mapping[str, float], gold: Mapping[str, float]) -> Estimate:
     """Spearman's ρ over the words that have both a score and gold."""
     table = np.array([(scores[word], gold[word]) for word in sorted(gold) if word in scores]).reshape(-1, 2)

@@ -1,9 +1,10 @@
 """What a sweep's YAML may hold. docs/config.md explains each key."""
 
 from collections.abc import Sized
+from copy import deepcopy
 from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import BeforeValidator, Field, ValidationError, model_validator
+from pydantic import BeforeValidator, Field, StrictBool, ValidationError, model_validator
 
 from raysem.change.blend import trusted
 from raysem.change.settings import ClassifierSettings, Distance, EmbeddingSettings, Part, SgnsSettings
@@ -75,9 +76,18 @@ class Variant(Settings):
         return [self.with_values(first | values) for values in varied or [{}]]
 
 
+class TeacherConfig(Settings):
+    """A `model` whose vectors a bi-encoder learns, on so many words of each of `texts`."""
+
+    model: str
+    texts: Annotated[dict[str, Count], Field(min_length=1)]
+
+
 class PairsConfig(Settings):
-    train: Annotated[Paths, Field(min_length=1)]
+    train: Paths = []
     augment: Paths = []
+    senses: Paths = []
+    teacher: TeacherConfig | None = None
     select: str | None = None
     report: str | None = None
     test: str | None = None
@@ -111,7 +121,7 @@ class PairsConfig(Settings):
         if "search" not in self.model_fields_set:
             search = {key: span for key, span in search.items() if key not in self.settings.model_fields_set}
         settings = PairSettings.model_validate(self.settings.model_dump() | fixed)
-        if settings.architecture == "bi" and "architecture" not in search:
+        if settings.architecture == "bi" and not settings.vector_size and "architecture" not in search:
             search.pop("lr_experts", None)  # It has no new weights to train.
         return Variant(settings=settings, search=search)
 
@@ -132,6 +142,13 @@ class PairsConfig(Settings):
                 raise ValueError(explain(error, "variants", name)) from None
             if name in ("ensemble", "theta", "frozen"):
                 raise ValueError(f"a variant cannot be called {name}. Rename it.")
+        if not (self.train or self.senses):
+            raise ValueError("there is nothing to learn from. Give pairs as train, or sense-marked text as senses.")
+        kinds = {name: {s.architecture for s in self.variant(name).extremes} for name in self.variants}
+        if (self.senses or self.teacher) and not any("bi" in own for own in kinds.values()):
+            raise ValueError("senses and a teacher serve only a bi-encoder. Set variants to {bi: {}}.")
+        if not self.train and (others := [name for name, own in kinds.items() if own != {"bi"}]):
+            raise ValueError(f"the variant {others[0]} learns from pairs alone. Give train, or remove it.")
         for name in self.members:
             if name not in self.variants:
                 raise ValueError(f"ensemble: there is no variant {name}. {suggest(name, self.variants)}")
@@ -270,11 +287,28 @@ class PaperTable(Settings):
 class Config(Settings):
     name: Name
     seed: Annotated[int, Field(ge=0, lt=2**31)] = 0
+    exact: StrictBool = False
     sotu: AddressSettings = AddressSettings()
     pairs: PairsConfig | None = None
     change: ChangeConfig | None = None
     resources: Resources = Resources()
     paper: PaperTable | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _exact_everywhere(cls, values: Any) -> Any:
+        """`exact` stands for the precision `exact` in every part that runs an encoder."""
+        if not (isinstance(values, dict) and values.get("exact") is True):
+            return values
+        values = deepcopy(values)
+        pairs, change = (own if isinstance(own := values.get(track), dict) else {} for track in ("pairs", "change"))
+        parts = [change.setdefault("classifier", {}), change.setdefault("embedding", {})]
+        parts.append(pairs.setdefault("settings", {}))
+        parts += [own for own in (pairs.get("variants") or {}).values() if "precision" in (own or {})]
+        for part in parts:
+            if isinstance(part, dict):
+                part["precision"] = "exact"
+        return values
 
     @model_validator(mode="after")
     def _some_work(self) -> Self:

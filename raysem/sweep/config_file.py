@@ -13,13 +13,14 @@ from pydantic import ValidationError
 import raysem
 from raysem.data.text import read_lines
 from raysem.errors import InputError, suggest
+from raysem.pairs.manifest import NAMES, is_model
 from raysem.sweep.config import Config, explain
 
 MAX_VALUES = 100_000
 MAX_DEPTH = 20
 
 _PATH_KEY = re.compile(
-    r"pairs/(train|augment|select|report|test|vectors|tagger)|change/embedding/model|"
+    r"pairs/(train|augment|senses|select|report|test|vectors|tagger|teacher/(model|texts))|change/embedding/model|"
     r"change/datasets/[^/]+(/(path|corpora|targets|gold|tune_words))?"
 )
 _NOT_PATHS = [(("vectors",), "sgns"), (("model",), "pairs")]
@@ -104,12 +105,16 @@ def _anchored(values: Any, base: Path, place: object) -> Any:
         if next(budget, None) is None or depth > MAX_DEPTH:
             raise InputError(f"{place}: over {MAX_VALUES:,} values or {MAX_DEPTH} levels. Make it smaller.")
         if isinstance(value, dict):
-            return {str(key): walk(item, (*keys, str(key)), depth + 1) for key, item in value.items()}
+            walked = {str(key): walk(item, (*keys, str(key)), depth + 1) for key, item in value.items()}
+            named_by_paths = keys == ("pairs", "teacher", "texts")
+            return {walk(key, keys, depth): item for key, item in walked.items()} if named_by_paths else walked
         if isinstance(value, list):
             return [walk(item, keys, depth + 1) for item in value]
         if not isinstance(value, str) or (keys[-1:], value) in _NOT_PATHS or value.startswith(("data:", "sotu:")):
             return value
         path, key = base / os.path.expanduser(value), "/".join(keys)  # noqa: PTH111 (Path's raises on ~nobody)
+        if keys[-1:] == ("model",) and value in NAMES and not is_model(str(path)):
+            return value
         is_folder = _ENCODER_KEY.fullmatch(key) and (path.is_dir() or value.startswith((".", "~")))
         return str(path.resolve()) if _PATH_KEY.fullmatch(key) or is_folder else value
 

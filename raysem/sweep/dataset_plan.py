@@ -9,6 +9,7 @@ from raysem.change.blend import Scores
 from raysem.change.periods import Survey
 from raysem.change.vocabulary import Vocabulary, beyond_frequency, frequency
 from raysem.data.records import ChangeData
+from raysem.encoder.blueprint import Blueprint
 from raysem.files import read_json
 from raysem.sweep import jobs
 from raysem.sweep.config import ChangeConfig
@@ -42,6 +43,7 @@ class DatasetPlan:
     controls: list[str] = field(default_factory=list)
     vocabulary: Vocabulary | None = None
     encoder: Artifact | None = None
+    blueprint: Blueprint = field(default_factory=Blueprint)
     stages: list[Stage] = field(default_factory=list)
     parts: dict[str, Stage] = field(default_factory=dict)
     contexts: Stage | None = None
@@ -54,6 +56,13 @@ class DatasetPlan:
     def screening(self) -> list[Stage]:
         """The stages that decide which words get a close look."""
         return [stage for stage in (self.contexts, self.parts.get("sgns")) if stage and self.vocabulary]
+
+    @property
+    def reading(self) -> dict[str, Any]:
+        """How the encoder is read: as it was trained, in all that the config leaves open."""
+        given, own = self.config.embedding, self.blueprint
+        layers, precision = given.layers or own.layers, given.precision or own.precision
+        return {"max_length": given.max_length, "layers": layers, "precision": precision}
 
     def counts(self, word: str) -> list[int]:
         """In each period. Where capitals mark names, a word of the vocabulary counts only without one."""

@@ -87,6 +87,7 @@ def _search_pairs(plan: PairsPlan, seed: int, control: Control, home: Home, shar
             plan.splits,
             plan.encoders[settings.encoder],
             plan.lexicon,
+            plan.taught,
             seed=seed + trial.number,
             threads=share.cpus,
             report=not search.space,

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from raysem.data.records import Pair
-from raysem.encoder.source import meaning_layer
+from raysem.encoder.blueprint import read_blueprint
 from raysem.pairs.lexicon import Lexicon
 from raysem.pairs.settings import PairSettings
 from raysem.pairs.splits import Splits
@@ -48,8 +48,9 @@ def frozen_baseline(job: Job, splits: Splits, settings: PairSettings, encoder: P
     """What no training gives: the targets' cosine in the untuned encoder, calibrated on the selection pairs."""
     from raysem.pairs.bi_encoder import BiEncoder
 
-    untuned = settings.model_copy(update={"layers": meaning_layer(encoder), "frozen_layers": None})
+    untuned = settings.model_copy(update={"layers": read_blueprint(encoder).layers, "vector_size": None})
     model, lexicon = BiEncoder(encoder, untuned, {}).to(job.device()), Lexicon(Path())
+    model.encoder.fix()
     model.calibrate(model.prepare(splits.select, lexicon), [pair.label for pair in splits.select])
     return lambda pairs: model.probabilities(model.prepare(pairs, lexicon))
 

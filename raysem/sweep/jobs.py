@@ -1,7 +1,7 @@
 """The functions that stages run. Each imports what is heavy itself, since the driver only names them."""
 
 import shutil
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from itertools import islice
 from pathlib import Path
@@ -21,14 +21,16 @@ from raysem.change.sgns import Space, aligned_distances, train_sgns
 from raysem.change.vocabulary import beyond_frequency, frequency
 from raysem.data.cleaning import clean_pair
 from raysem.data.records import Usage
+from raysem.data.unlabelled import words_in
 from raysem.data.vectors import VectorTable
+from raysem.encoder.settings import Precision
 from raysem.files import read_json, write_json
 from raysem.pairs.lexicon import Lexicon, split_usage
 from raysem.pairs.settings import PairSettings
 from raysem.pairs.splits import Splits
 from raysem.pairs.tagger import tagger_files
 from raysem.stats.metrics import Estimate
-from raysem.sweep.stages import Job
+from raysem.sweep.stages import Cache, Job, Stage
 
 if TYPE_CHECKING:
     from raysem.encoder.model import Encoder
@@ -74,24 +76,34 @@ def time_classifier(job: Job, encoder: Path, texts: list[Path], settings: Classi
 
 
 @lru_cache(maxsize=1)
-def _loaded(folder: Path, max_length: int, layers: int | None) -> "Encoder":
+def _loaded(folder: Path, max_length: int, layers: int | None, precision: Precision) -> "Encoder":
     """A folder's name holds its content's key, so a worker can keep the model from word to word."""
     from raysem.encoder.model import Encoder
 
-    return Encoder(folder, max_length=max_length, layers=layers)
+    return Encoder(folder, max_length=max_length, layers=layers, precision=precision).fix()
 
 
-def embed(job: Job, encoder: Path, usages: Path, max_length: int, layers: int | None) -> None:
+def _embedded(job: Job, usages: list[Usage], *reading: Any) -> NDArray[np.float32]:
     import torch
 
-    device = job.device()
-    model, rows = _loaded(encoder, max_length, layers), [Usage(*usage) for usage in read_json(usages)]
+    device, model = job.device(), _loaded(*reading)
+    write_json(job.out / FOUND, len(usages))
     try:
-        np.save(job.out / VECTORS, model.to(device).embed(rows))
+        return model.to(device).embed(usages)
     finally:  # The GPU is this task's only while it runs.
         model.to("cpu")
         torch.cuda.empty_cache()
-    write_json(job.out / FOUND, len(rows))
+
+
+def embed(job: Job, encoder: Path, usages: Path, max_length: int, layers: int | None, precision: Precision) -> None:
+    rows = [Usage(*usage) for usage in read_json(usages)]
+    np.save(job.out / VECTORS, _embedded(job, rows, encoder, max_length, layers, precision))
+
+
+def teach(job: Job, encoder: Path, pieces: Path, layers: int | None, precision: Precision) -> None:
+    """The teacher's vector for each word of the pieces."""
+    usages = [usage for piece in read_json(pieces) for usage in words_in(piece)]
+    np.save(job.out / VECTORS, _embedded(job, usages, encoder, 128, layers, precision).astype(np.float16))
 
 
 _context_space = lru_cache(maxsize=1)(ContextSpace.load)
@@ -161,6 +173,12 @@ def trained_encoder(job: Job, encoder: Path, weights: Path, settings: PairSettin
 
 def collect(job: Job, found: list[Path], targets: list[str]) -> None:
     write_json(job.out / WORDS, dict(zip(targets, map(read_json, found), strict=True)))
+
+
+def collecting(name: str, stages: Mapping[str, Stage], cache: Cache) -> Stage:
+    """The stage that `stages` are part of."""
+    found = [stage.output / FOUND for stage in stages.values()]
+    return cache.stage(name, collect, {"found": found}, {"targets": list(stages)})
 
 
 def training_vectors(job: Job, splits: Path, seed: int) -> None:

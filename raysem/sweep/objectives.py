@@ -60,11 +60,13 @@ class PairObjective:
     splits: Artifact
     encoder: Artifact
     lexicon: Artifact | None
+    taught: list[tuple[Artifact, Artifact]]
     seed: int
     threads: int
     report: bool
 
     def __call__(self) -> Iterator[Update]:
+        from raysem.pairs.lessons import Taught
         from raysem.pairs.trial import PairTrial
 
         home, device = self.home, worker.device(self.threads)
@@ -78,7 +80,7 @@ class PairObjective:
             device=device,
         )
         saving, facts = worker.saving(home, self.folder), dict[str, Any](worker.whereabouts(device))
-        for progress in trial.train(saving):
+        for progress in trial.train(saving, [Taught(*map(home.fetch, files)) for files in self.taught]):
             yield Update(*progress, facts)
         best = best_evaluation(progress.history)
         if self.report:

@@ -8,7 +8,8 @@ from typing import Any
 
 from raysem.change.assessment import Measured
 from raysem.encoder.settings import TrainingSettings
-from raysem.encoder.source import check_fits, find_encoder
+from raysem.encoder.source import check_fits, transformer_files
+from raysem.pairs.manifest import locate_encoder
 from raysem.sweep.config import ChangeConfig, Config, PairsConfig
 from raysem.sweep.dataset_plan import DatasetPlan
 from raysem.sweep.plan_change import embedding_encoder, has_given_parts, open_dataset, plan_dataset
@@ -93,8 +94,8 @@ def _origin(reference: str) -> str:
 
 
 def _check_local_encoder(settings: TrainingSettings) -> None:
-    if Path(settings.encoder).is_absolute():
-        check_fits(find_encoder(settings.encoder), settings)
+    if Path(settings.encoder).is_absolute() and transformer_files(folder := locate_encoder(settings.encoder)):
+        check_fits(folder, settings)
 
 
 def _preview_pairs(config: PairsConfig) -> Iterator[str]:
@@ -108,6 +109,10 @@ def _preview_pairs(config: PairsConfig) -> Iterator[str]:
             yield f"  {role}: {_origin(reference)}"
         elif role != "test":
             yield f"  {role}: {config.held_out:.0%} of the training words"
+    for reference in config.senses:
+        yield f"  senses: {peek(reference, 'pairs.senses') or _origin(reference)}"
+    for reference, words in config.teacher.texts.items() if config.teacher else ():
+        yield f"  the teacher reads {words:,} words of {peek(reference, 'pairs.teacher.texts') or _origin(reference)}"
     experts = used_experts(config)
     if "word" in experts:
         vectors = "SGNS on the training text" if config.vectors == "sgns" else peek(config.vectors, "pairs.vectors")

@@ -14,10 +14,11 @@ from raysem.data.dated import ColumnNames
 from raysem.data.own_text import read_dated, read_texts
 from raysem.data.records import ChangeData
 from raysem.data.scores import read_graded, read_targets, read_words
+from raysem.encoder.blueprint import read_blueprint
 from raysem.encoder.settings import TrainingSettings
 from raysem.errors import InputError, counted, some
 from raysem.files import content_hash, digest
-from raysem.pairs.manifest import Manifest
+from raysem.pairs.manifest import SHIPPED, Manifest, locate_encoder
 from raysem.sweep.config import ChangeConfig, DatasetConfig
 from raysem.sweep.corpus_stages import add_classifier, add_contexts, add_sgns
 from raysem.sweep.dataset_plan import DatasetPlan, Text
@@ -62,9 +63,10 @@ def open_dataset(dataset: DatasetConfig, path: Finder) -> ChangeData:
 
 
 def embedding_encoder(config: ChangeConfig, dataset: DatasetConfig) -> TrainingSettings:
-    """The saved or the untuned encoder that embeds the usages."""
+    """The encoder that embeds the usages. No folder that happens to be called `small` can take the default's place."""
     given = config.embedding
-    name = str(Manifest.read(Path(given.model)).usage_encoder()) if given.model else dataset.encoder or given.encoder
+    if given.model or not (name := dataset.encoder or given.encoder):
+        name = str(Manifest.read(given.model or SHIPPED / "small").usage_encoder())
     return TrainingSettings(encoder=name, layers=given.layers, max_length=given.max_length)
 
 
@@ -168,7 +170,8 @@ def _add_stages(plan: DatasetPlan, text: Text, config: ChangeConfig, sources: So
         add_classifier(plan, text, config, sources, seed)
     if config.embedding.model != "pairs":
         if config.uses_encoder:
-            plan.encoder = sources.encoder(embedding_encoder(config, config.datasets[plan.known.name]))
+            settings = embedding_encoder(config, config.datasets[plan.known.name])
+            plan.encoder, plan.blueprint = sources.encoder(settings), read_blueprint(locate_encoder(settings.encoder))
             plan.identity["encoder data"] = plan.encoder.key
         if not plan.screening:
             add_word_stages(plan, text, sources.cache, seed)

@@ -2,20 +2,29 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from raysem.data.pair_files import find_split, read_pairs
 from raysem.data.records import Pair
+from raysem.data.senses import read_senses
+from raysem.data.unlabelled import sample_pieces
 from raysem.data.vectors import VectorTable, read_vectors
+from raysem.encoder.blueprint import read_blueprint, vector_size
+from raysem.encoder.settings import TrainingSettings
 from raysem.errors import InputError
-from raysem.files import content_hash, digest
+from raysem.files import content_hash, digest, write_json
+from raysem.pairs.manifest import locate_encoder
 from raysem.pairs.settings import PairSettings
 from raysem.pairs.splits import make_splits
 from raysem.sweep import jobs
-from raysem.sweep.config import PairsConfig
+from raysem.sweep.config import PairsConfig, TeacherConfig
 from raysem.sweep.sources import Sources, is_synthetic
 from raysem.sweep.stages import Artifact, Stage
+
+TAUGHT_PIECES = 2000
+"""Pieces of text that one task has the teacher read."""
 
 
 @dataclass(frozen=True)
@@ -24,13 +33,14 @@ class PairsPlan:
     splits: Artifact
     encoders: dict[str, Artifact]
     lexicon: Artifact | None
+    taught: list[tuple[Artifact, Artifact]]
     stages: list[Stage]
     notes: list[str]
     identity: dict[str, Any]
 
     @property
     def synthetic(self) -> bool:
-        return is_synthetic(self.config.report or self.config.train[0])
+        return is_synthetic(self.config.report or [*self.config.train, ""][0])
 
     def settings_for(self, variant: str, params: dict[str, Any]) -> PairSettings:
         return self.config.variant(variant).with_values(params)
@@ -66,12 +76,15 @@ def plan_pairs(config: PairsConfig, sources: Sources, seed: int) -> PairsPlan:
         return pairs
 
     identity |= {"select data": "held out", "report data": "held out", "test data": None}
+    senses = [text for ref in config.senses for text in read_senses(sources.path(ref, "pairs.senses"))]
+    identity["senses data"] = digest(senses) if senses else None
     splits, split_notes = make_splits(
         read("train", *config.train),
         read("augment", *config.augment),
         read("select", config.select) if config.select else None,
         read("report", config.report) if config.report else None,
         read("test", config.test) if config.test else (),
+        senses,
         held_out=config.held_out,
         seed=seed,
     )
@@ -107,4 +120,42 @@ def plan_pairs(config: PairsConfig, sources: Sources, seed: int) -> PairsPlan:
             cache.stage("pairs/lexicon", jobs.lexicon, inputs, {"clean": sorted({s.clean for s in extremes})})
         )
         lexicon = stages[-1].output
-    return PairsPlan(config, saved, encoders, lexicon, stages, notes + split_notes, identity)
+    taught = _plan_teaching(config.teacher, extremes, sources, seed) if config.teacher else []
+    identity["teacher data"] = digest([stage.key for _, stage in taught]) if taught else None
+    stages += [stage for _, stage in taught]
+    stages += (
+        [jobs.collecting("pairs/teacher", {str(n): s for n, (_, s) in enumerate(taught)}, cache)] if taught else []
+    )
+    files = [(pieces, stage.output / jobs.VECTORS) for pieces, stage in taught]
+    return PairsPlan(config, saved, encoders, lexicon, files, stages, notes + split_notes, identity)
+
+
+def _plan_teaching(
+    config: TeacherConfig, students: list[PairSettings], sources: Sources, seed: int
+) -> list[tuple[Artifact, Stage]]:
+    """Shards of the texts, each with the stage in which the teacher gives a vector for each of its words."""
+    teacher = sources.encoder(TrainingSettings(encoder=config.model, max_length=128))
+    size, blueprint = vector_size(teacher.path), read_blueprint(locate_encoder(config.model))
+    for student in (student for student in students if student.architecture == "bi"):
+        if vector_size(sources.encoder(student).path, student.vector_size) != size:
+            raise InputError(f"pairs.teacher gives vectors of {size} numbers. Set pairs.settings.vector_size to that.")
+    exact = all(student.precision == "exact" for student in students)
+    reading = {"layers": blueprint.layers, "precision": "exact" if exact else blueprint.precision}
+
+    def write(path: Path, words: int, folder: Path) -> None:
+        pieces = sample_pieces(path, words, seed)
+        for at in range(0, len(pieces), TAUGHT_PIECES):
+            write_json(folder / f"{at:09}.json", pieces[at : at + TAUGHT_PIECES])
+
+    shards: list[Artifact] = []
+    for reference, words in config.texts.items():
+        path = sources.path(reference, "pairs.teacher.texts")
+        described = ("pieces", content_hash(path), words, seed)
+        shards += sources.cache.files_made_here(described, partial(write, path, words)).values()
+    stage = partial(
+        sources.cache.stage, function=jobs.teach, settings=reading, kind="inference", part_of="pairs/teacher"
+    )
+    return [
+        (shard, stage(f"pairs/teacher/{number}", inputs={"encoder": teacher, "pieces": shard}))
+        for number, shard in enumerate(shards)
+    ]

@@ -7,8 +7,9 @@ from pathlib import Path
 from raysem.data.addresses import FILES, AddressSettings, write_addresses
 from raysem.data.downloads import data_home, fetch, source_named
 from raysem.encoder.settings import TrainingSettings
-from raysem.encoder.source import check_fits, encoder_files, find_encoder
+from raysem.encoder.source import check_fits, transformer_files, transformer_folder, tuning_files
 from raysem.errors import InputError, suggest
+from raysem.pairs.manifest import locate_encoder
 from raysem.pairs.tagger import TAGGER, tagger_files
 from raysem.sweep.stages import Artifact, Cache
 
@@ -79,7 +80,20 @@ class Sources:
     def encoder(self, settings: TrainingSettings) -> Artifact:
         """The driver fetches it and hands it to the workers, which then need no network."""
         if settings.encoder not in self.encoders:
-            folder = find_encoder(settings.encoder)
-            self.encoders[settings.encoder] = Artifact.of(folder, encoder_files(folder))
+            self.encoders[settings.encoder] = self._whole(locate_encoder(settings.encoder))
         check_fits(self.encoders[settings.encoder].path, settings)
         return self.encoders[settings.encoder]
+
+    def _whole(self, folder: Path) -> Artifact:
+        """Adapters and the hub encoder under them become one folder of links."""
+        base = transformer_folder(folder)
+        files = [*transformer_files(base), *tuning_files(folder)]
+        if base == folder:
+            return Artifact.of(folder, files)
+
+        def link(links: Path) -> None:
+            for file in files:
+                (links / file.name).symlink_to(file)
+
+        links = self.cache.made_here(("links", files), link).path
+        return Artifact.of(links, [links / file.name for file in files])

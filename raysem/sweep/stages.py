@@ -36,10 +36,8 @@ class Artifact:
     made_by: str | None = None
 
     @classmethod
-    def of(cls, path: Path, files: Sequence[Path] | None = None) -> "Artifact":
-        if files is None:
-            return cls(content_hash(path), path)
-        return cls(content_hash(*files), path, tuple(file.name for file in files))
+    def of(cls, folder: Path, files: Sequence[Path]) -> "Artifact":
+        return cls(content_hash(*files), folder, tuple(file.relative_to(folder).as_posix() for file in files))
 
     def __truediv__(self, name: str) -> "Artifact":
         return Artifact(digest(self.key, name), self.path / name, made_by=self.made_by)

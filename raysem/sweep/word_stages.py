@@ -8,7 +8,6 @@ from raysem.change.blend import Blend
 from raysem.change.samples import is_own_word, sample_usages, write_samples
 from raysem.change.significance import permutations_for
 from raysem.data.records import Usage
-from raysem.encoder.source import meaning_layer
 from raysem.files import read_json
 from raysem.sweep import jobs
 from raysem.sweep.config import ChangeConfig
@@ -55,18 +54,19 @@ def add_word_stages(plan: DatasetPlan, text: Text, cache: Cache, seed: int) -> N
 
     if plan.classifier:
         trained, length = plan.classifier.output / "encoder", config.classifier.max_length
-        shards = embed("classifier-vectors", ranked, trained, max_length=length, layers=None)
+        shards = embed(
+            "classifier-vectors", ranked, trained, max_length=length, layers=None, precision=config.classifier.precision
+        )
         words = measure(
             "mpe", ranked, {"shards": shards, "contexts": None}, distances={"time_classifier": "mpe"}, permutations=0
         )
         plan.parts["time_classifier"] = _collect(plan, f"{name}/mpe", words, cache)
-    given, words = config.embedding, {}
-    layers = given.layers or (meaning_layer(plan.encoder.path) if plan.encoder and not given.model else None)
+    words = {}
     for label, samples, distances, permutations in (
         ("vectors", ranked, config.distances, permutations_for(len(plan.words), config.alpha)),
         ("control-vectors", controls, [], 0),
     ):
-        shards = embed(label, samples, plan.encoder, max_length=given.max_length, layers=layers)
+        shards = embed(label, samples, plan.encoder, **plan.reading)
         inputs = {"shards": shards, "contexts": plan.contexts.output}
         words |= measure("words", samples, inputs, distances={d: d for d in distances}, permutations=permutations)
     plan.examined = _collect(plan, f"{name}/words", words, cache)
@@ -74,8 +74,7 @@ def add_word_stages(plan: DatasetPlan, text: Text, cache: Cache, seed: int) -> N
 
 
 def _collect(plan: DatasetPlan, name: str, stages: Mapping[str, Stage], cache: Cache) -> Stage:
-    found = [stage.output / jobs.FOUND for stage in stages.values()]
-    plan.stages += [*stages.values(), cache.stage(name, jobs.collect, {"found": found}, {"targets": list(stages)})]
+    plan.stages += [*stages.values(), jobs.collecting(name, stages, cache)]
     return plan.stages[-1]
 
 

@@ -1,0 +1,113 @@
+"""Readers for text whose words are marked with their senses: SemCor, WordNet's examples, and plain tables."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from xml.etree import ElementTree
+
+from raysem.data.pair_files import read_usage
+from raysem.data.records import Mark, MarkedText
+from raysem.data.scores import normal
+from raysem.data.tables import read_table
+from raysem.data.targets import english_forms
+from raysem.data.text import WORD, read_lines
+from raysem.errors import InputError
+
+_CLASSES = {"1": "n", "2": "v", "3": "a", "4": "r", "5": "a"}
+"""By the first field of a WordNet sense key. Satellite adjectives are adjectives."""
+_WORDNET_FILES = {"n": "noun", "v": "verb", "a": "adj", "r": "adv"}
+_COLUMNS = {
+    "word": ("word", "lemma", "target"),
+    "sense": ("sense", "senseid", "meaning"),
+    "text": ("text", "sentence", "context"),
+    "start": ("start",),
+    "end": ("end",),
+    "group": ("group", "sensegroup"),
+}
+_JOINS_LEFT = re.compile(r"[.,;:!?)%]+|''|'(s|re|ve|ll|d|m)?|n't")
+
+
+def is_sense_corpus(path: Path) -> bool:
+    return any(path.rglob("index.sense")) or any(path.rglob("tagfiles"))
+
+
+def read_senses(path: Path) -> list[MarkedText]:
+    """A table, SemCor's folder or WordNet's."""
+    if not path.is_dir():
+        texts = list(_table(path))
+    elif index := next(path.rglob("index.sense"), None):
+        texts = list(_wordnet(index.parent))
+    else:
+        texts = [text for file in sorted(path.rglob("tagfiles/*.xml")) for text in _semcor(file)]
+    if not texts:
+        raise InputError(f"{path}: no marked senses. Give SemCor's or WordNet's folder, or a table with rows.")
+    return texts
+
+
+def _table(path: Path) -> Iterator[MarkedText]:
+    table = read_table(path, _COLUMNS, ("word", "sense", "text"))
+    if table is None:
+        raise InputError(f"{path}: no header with word, sense and text. Add one.")
+    texts: dict[str, list[Mark]] = {}
+    for line, cells in table:
+        for name in ("word", "sense", "text"):
+            if not cells[name].strip():
+                raise InputError(f"{path}, line {line}: {name} is missing. Fill it in, or remove the row.")
+        word, sense = normal(cells["word"]).casefold(), normal(cells["sense"]).casefold()
+        usage, fault = read_usage(f"{path}, line {line}", word, cells)
+        if fault:
+            raise InputError(f"{fault}. Fix the offsets, or leave them out.")
+        group = normal(cells.get("group", "")).casefold() or sense
+        texts.setdefault(usage.text, []).append(Mark(usage.start, usage.end, word, sense, group))
+    return (MarkedText(text, marks) for text, marks in texts.items())
+
+
+def _keyed(start: int, end: int, lemma: str, key: str) -> Mark:
+    """`key` is the part of a WordNet sense key after the lemma. The senses of one lexicographer file are a group.
+
+    All adjectives share one file, as do all adverbs, so each of their senses is a group of its own.
+    """
+    kind, file, *_ = key.split(":")
+    return Mark(start, end, f"{lemma}.{_CLASSES[kind]}", key, file if kind in "12" else key)
+
+
+def _semcor(file: Path) -> Iterator[MarkedText]:
+    """Names, which SemCor marks only as a person, a group or a place, and words of two senses at once, are not marks."""
+    try:
+        sentences = ElementTree.parse(file).iter("s")
+    except ElementTree.ParseError as error:
+        raise InputError(f"{file}: not valid XML ({error}). Get SemCor with `raysem data get semcor`.") from None
+    for sentence in sentences:
+        text, marks = "", []
+        for token in sentence:
+            written, key = (token.text or "").replace("_", " "), token.get("lexsn", "")
+            text += "" if not text or text.endswith(("``", "(", "$")) or _JOINS_LEFT.fullmatch(written) else " "
+            text = re.sub("``$", '"', text)
+            if key[:1] in _CLASSES and ";" not in key and "pn" not in token.attrib and written.strip():
+                marks.append(_keyed(len(text), len(text) + len(written), token.get("lemma", written), key))
+            text += '"' if written == "''" else written
+        if marks:
+            yield MarkedText(text, marks)
+
+
+def _wordnet(folder: Path) -> Iterator[MarkedText]:
+    """Each example, marked where it holds one of its synset's words."""
+    keys: dict[tuple[str, str], list[tuple[str, str]]] = {}
+    for line in read_lines(folder / "index.sense"):
+        lemma, key, offset = line.replace("%", " ").split()[:3]
+        keys.setdefault((_CLASSES[key[0]], offset), []).append((lemma, key))
+    for kind, name in _WORDNET_FILES.items():
+        irregular: dict[str, set[str]] = {}
+        for form, *lemmas in map(str.split, read_lines(folder / f"{name}.exc")):
+            for lemma in lemmas:
+                irregular.setdefault(lemma, set()).add(form)
+        for line in read_lines(folder / f"data.{name}"):
+            for example in re.findall(r'"([^"]+)"', line.partition("|")[2]):
+                spans = {found[0].lower(): found.span() for found in WORD.finditer(example)}
+                marks = []
+                for lemma, key in keys[kind, line[:8]]:
+                    regular = english_forms(lemma, verb=kind == "v") if kind in "nv" else set()
+                    if found := sorted(spans.keys() & {lemma, *regular, *irregular.get(lemma, ())}):
+                        marks.append(_keyed(*spans[found[0]], lemma, key))
+                if marks:
+                    yield MarkedText(example, marks)

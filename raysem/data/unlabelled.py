@@ -1,0 +1,63 @@
+"""Text without labels, in short pieces, on which one model learns from another."""
+
+import math
+import random
+from collections.abc import Iterator
+from pathlib import Path
+from xml.etree import ElementTree
+
+from raysem.data.pair_files import read_pairs
+from raysem.data.records import Usage
+from raysem.data.senses import is_sense_corpus, read_senses
+from raysem.data.text import WORD, paragraphs, plain_name, read_lines, short_sentences
+from raysem.errors import InputError
+from raysem.files import files_under
+
+FEWEST_WORDS, MOST_WORDS = 5, 28
+"""In a piece. A longer sentence is cut into equal parts."""
+
+
+def sample_pieces(path: Path, words: int, seed: int) -> list[str]:
+    """Distinct pieces, drawn at random until they hold that many words or none is left."""
+    pieces = list(dict.fromkeys(piece for text in _texts(path) for piece in _pieces(text)))
+    if not pieces:
+        raise InputError(
+            f"{path}: no sentence of {FEWEST_WORDS} words. Give .txt files, TEI, pairs, or SemCor's or WordNet's folder."
+        )
+    random.Random(seed).shuffle(pieces)
+    for count, piece in enumerate(pieces, 1):
+        if (words := words - len(piece.split())) <= 0:
+            return pieces[:count]
+    return pieces
+
+
+def words_in(piece: str) -> list[Usage]:
+    return [Usage(piece, *found.span()) for found in WORD.finditer(piece)]
+
+
+def _texts(path: Path) -> Iterator[str]:
+    if is_sense_corpus(path):
+        yield from (marked.text for marked in read_senses(path))
+        return
+    for file in files_under(path):
+        if plain_name(file).endswith(".txt"):
+            yield from paragraphs(read_lines(file))
+        elif plain_name(file).endswith(".xml"):
+            yield from _tei_paragraphs(file)
+        elif file == path:
+            yield from (usage.text for pair in read_pairs(file) for usage in pair.usages)
+
+
+def _tei_paragraphs(file: Path) -> Iterator[str]:
+    try:
+        root = ElementTree.fromstringlist(list(read_lines(file)))
+    except ElementTree.ParseError as error:
+        raise InputError(f"{file}: not valid XML ({error}). Correct it, or remove the file.") from None
+    return ("".join(paragraph.itertext()) for paragraph in root.iterfind(".//{*}body//{*}p"))
+
+
+def _pieces(text: str) -> Iterator[str]:
+    for words in map(str.split, short_sentences(text)):
+        size = math.ceil(len(words) / math.ceil(len(words) / MOST_WORDS))
+        pieces = (" ".join(words[at : at + size]) for at in range(0, len(words), size))
+        yield from filter(WORD.search, pieces) if size >= FEWEST_WORDS else ()

@@ -1,13 +1,7 @@
 # Trains the model `large`, on data that is free for any use. docs/models.md describes it.
 pairs:
   senses: [data:semcor, data:wordnet]
-  train:
-    - data:am2ico/eu
-    - data:am2ico/fi
-    - data:am2ico/id
-    - data:am2ico/ka
-    - data:am2ico/tr
-  held_out: 0.04  # These lemmas choose the evaluation, and calibrate the probabilities.
+  held_out: 0.04  # These lemmas calibrate the probabilities.
   report: data:mcl_wic_en/test.en-en.data  # Only scored: it is not free for every use, and changes no weight.
   variants:
     bi: {}
@@ -22,11 +16,9 @@ pairs:
     precision: int8
     max_length: 48
     sense_tokens: 1300000
-    pair_tokens: 200000
-    batch_size: 8
     epochs: 1
-    evaluations_per_epoch: 2
-    lr_encoder: 4.0e-4
+    evaluations_per_epoch: 1
+    lr_encoder: 5.0e-4
     lr_experts: 5.0e-4
     warmup: 0.04
     margin: 0.6

@@ -1,5 +1,5 @@
-# `best`, cut down to about 45 minutes of one CPU core: one short trial of a base-size encoder.
-extends: best
+# `bi`, cut down to about 45 minutes of one CPU core: one short trial of a base-size encoder.
+extends: bi
 
 pairs:
   trials: 1

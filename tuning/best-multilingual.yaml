@@ -1,5 +1,5 @@
-# The recipe of `best` on a multilingual encoder. It trains on English pairs alone, and measures change in other languages.
-extends: best
+# The recipe of `bi` on a multilingual encoder. It trains on English pairs alone, and measures change in other languages.
+extends: bi
 
 pairs:
   settings:

@@ -1,5 +1,5 @@
 # Does FGM help the bi-encoder, and at what rate? A search on a small encoder, in about twenty minutes of one CPU core.
-extends: best
+extends: bi
 
 pairs:
   augment: [data:wic/train/train.data.txt]

@@ -1,5 +1,5 @@
 """`python -m raysem`, which is the `raysem` command."""
 
-from raysem.cli import main
+from raysem.cli.program import main
 
 main()

@@ -55,6 +55,15 @@ def remove(path: Path) -> None:
         path.unlink(missing_ok=True)
 
 
+def make_writable(folder: Path) -> None:
+    """Before the work, so that a place that cannot be written costs no time."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise InputError(f"{folder}: {error.strerror}. Choose another --out.") from None
+
+
 def move_into_place(source: Path, target: Path) -> None:
     """Flush `source` to disk and rename it. A file replaces an older one; of two folders, the first one stays."""
     for file in files_under(source):

@@ -1,20 +1,32 @@
-"""`raysem rank` as a function, from a DataFrame to a DataFrame. It runs in this process, without Ray or MLflow."""
+"""Ranking and embedding as functions of a DataFrame. They run in this process, without Ray or MLflow."""
 
 import json
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from raysem.data.tables import write_table
+from raysem.config.ranking import rank_config
+from raysem.data.records import Usage
+from raysem.data.tables import match_columns, write_table
+from raysem.encoder.blueprint import read_blueprint
+from raysem.encoder.source import check_fits
 from raysem.errors import InputError
 from raysem.files import read_json
-from raysem.sweep.in_process import run_in_process
-from raysem.sweep.ranking import export_ranking, rank_config
-from raysem.sweep.stages import Cache
-from raysem.sweep.workspace import Workspace
+from raysem.pairs.manifest import locate_encoder
+from raysem.pipeline.change.plan import embedding_source
+from raysem.pipeline.export import export_ranking, prepare_out
+from raysem.pipeline.in_process import run_in_process
+from raysem.pipeline.stages import Cache
+from raysem.pipeline.workspace import Workspace
+
+
+def _options(settings: Mapping[str, Any] | None) -> list[str]:
+    return [f"{key}={json.dumps(value, ensure_ascii=False)}" for key, value in (settings or {}).items()]
 
 
 def rank(
@@ -53,7 +65,7 @@ def rank(
             [str(folder / "table.parquet")],
             method,
             str(model) if model else None,
-            [f"{key}={json.dumps(value, ensure_ascii=False)}" for key, value in (settings or {}).items()],
+            _options(settings),
             periods=periods,
             targets=None if targets is None else str(folder / "targets.tsv"),
             language=language,
@@ -62,11 +74,10 @@ def rank(
             document_column=document_column,
             encoder=encoder and str(encoder),
         )
-        (results := folder / "results").mkdir()
         if out:
-            Path(out).mkdir(parents=True, exist_ok=True)
+            prepare_out(Path(out), config, None)
         try:
-            run_in_process(config, Cache(Workspace.at(Path(workspace or folder)).cache), results, print)
+            results = run_in_process(config, Cache(Workspace.at(Path(workspace or folder)).cache), folder, print)
         except InputError as error:
             message = str(error).replace(f"{folder / 'table.parquet'}, line", "The table, row")
             raise InputError(message.replace(str(folder / "table.parquet"), "The table")) from None
@@ -75,3 +86,45 @@ def rank(
         return pd.DataFrame(read_json(results / "rankings/table/words.json")["words"]).drop(
             columns="map", errors="ignore"
         )
+
+
+def embed(
+    usages: pd.DataFrame,
+    *,
+    model: Path | str | None = None,
+    encoder: Path | str | None = None,
+    settings: Mapping[str, Any] | None = None,
+) -> NDArray[np.float32]:
+    """A vector for each row, [usages, width], whose word is `text[start:end]`. They are those that `rank` measures.
+
+    `settings` are as for `rank`, such as `{"change.embedding.layers": 6}` or `{"exact": True}`.
+    """
+    rows = list(_usages(pd.DataFrame(usages)))
+    config = rank_config(
+        ["usages"], None, str(model) if model else None, _options(settings), encoder=encoder and str(encoder)
+    )
+    assert config.change
+    given, (dataset,) = config.change.embedding, config.change.datasets.values()
+    source, _ = embedding_source(given, dataset.encoder)
+    check_fits(folder := locate_encoder(source.encoder), source)
+    import torch
+
+    from raysem.encoder.model import Encoder
+
+    loaded = Encoder(folder, **given.reading(read_blueprint(folder))).fix()
+    return loaded.to("cuda" if torch.cuda.is_available() else "cpu").embed(rows)
+
+
+def _usages(table: pd.DataFrame) -> Iterator[Usage]:
+    places = match_columns(map(str, table.columns), {name: [name] for name in Usage._fields})
+    if absent := [name for name in Usage._fields if name not in places]:
+        raise InputError(f"The usages have no column {absent[0]}. Give text, and the word's offsets as start and end.")
+    for label, text, start, end in table.iloc[:, list(places.values())].itertuples():
+        if not isinstance(text, str):
+            raise InputError(f"The usages, row {label}: the text is {text}. Fill it in, or drop the row.")
+        first, last = pd.to_numeric([start, end], errors="coerce").astype(float)
+        if not (0 <= first < last <= len(text) and first % 1 == last % 1 == 0 and text[int(first) : int(last)].strip()):
+            raise InputError(
+                f"The usages, row {label}: {start}:{end} marks no word in its {len(text)} characters. Fix the offsets."
+            )
+        yield Usage(text, int(first), int(last))

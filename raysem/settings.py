@@ -1,8 +1,9 @@
 """The base of every group of settings."""
 
+from collections.abc import Collection
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, model_validator
 
 from raysem.errors import suggest
 
@@ -19,3 +20,14 @@ class Settings(BaseModel):
             if key not in cls.model_fields:
                 raise ValueError(f"unknown key {key}. {suggest(str(key), cls.model_fields)}")
         return values
+
+
+def one_of(names: Collection[str]) -> AfterValidator:
+    """For a name that must be in a table."""
+
+    def check(name: str) -> str:
+        if name not in names:
+            raise ValueError(f"there is no {name}. {suggest(name, names)}")
+        return name
+
+    return AfterValidator(check)

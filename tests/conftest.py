@@ -8,7 +8,7 @@ import tiny
 from hypothesis import settings
 
 import raysem.tracking  # noqa: F401 (turns off MLflow's telemetry before any test imports it)
-from raysem import cli
+from raysem.cli.program import main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -46,7 +46,7 @@ def command(monkeypatch, capsys):
     def run(*arguments, status=0):
         monkeypatch.setattr(sys, "argv", ["raysem", *map(str, arguments)])
         with pytest.raises(SystemExit) as ended:
-            cli.main()
+            main()
         printed = capsys.readouterr()
         assert ended.value.code == status, printed
         return printed

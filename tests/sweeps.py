@@ -11,8 +11,8 @@ from urllib.request import urlopen
 
 import psutil
 
-from raysem.sweep.ledger import Ledger
-from raysem.sweep.workspace import SweepFolder
+from raysem.pipeline.workspace import SweepFolder
+from raysem.sweep.ledger.records import Ledger
 from raysem.tracking.store import sqlite_uri
 
 
@@ -141,7 +141,14 @@ class Sweep:
         """MLflow holds each run and each point of the ledger once, and nothing is left running."""
         client, runs = self.runs(uri)
         trials, stages = self.trials, self.ledger.stages
-        expected = [self.folder.path.name, "ensemble", *trials, *(stage["name"] for stage in stages.values())]
+        editions = {run.data.tags["raysem.key"] for run in runs if run.info.run_name == "ensemble"}
+        assert self.ledger.facts["ensemble"]["run"] in editions
+        expected = [
+            self.folder.path.name,
+            *["ensemble"] * len(editions),
+            *trials,
+            *(stage["name"] for stage in stages.values()),
+        ]
         assert Counter(run.info.run_name for run in runs) == Counter(expected)
         (parent,) = (run for run in runs if run.data.tags["raysem.kind"] == "sweep")
         for run in runs:

@@ -3,15 +3,17 @@
 import random
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from raysem.change.blend import Blend, Scores, Weights
-from raysem.change.circe import PARTS, Circe, ThetaObjective, circe_weights, heuristic_theta, peak, upper_half
+from raysem.change.circe import CIRCE_PARTS, Circe, ThetaObjective, circe_weights, heuristic_theta, peak, upper_half
+from raysem.data.targets import bare
 from raysem.stats.metrics import Estimate, ranking_score
 
 
 @dataclass(frozen=True)
 class Measured:
-    """`parts` holds the scores of one method, of CIRCE's two, or of those that `weights` blends.
+    """A data set's scores and gold. `parts` are those of one method, CIRCE's two, or those that `weights` blends.
 
     `lows` and `highs` bound them, and `typical` is as for `Blend`. `tune_words` have gold that is for θ alone.
     """
@@ -30,8 +32,8 @@ class Measured:
 
     @property
     def circe(self) -> Circe | None:
-        blended = not self.weights and self.parts.keys() >= set(PARTS)
-        return Circe(*(self.parts[part] for part in PARTS)) if blended else None
+        blended = not self.weights and self.parts.keys() >= set(CIRCE_PARTS)
+        return Circe(*(self.parts[part] for part in CIRCE_PARTS)) if blended else None
 
     @property
     def report_gold(self) -> dict[str, float]:
@@ -47,6 +49,18 @@ class Tuning:
     report_gold: Scores
 
 
+class Tuned(NamedTuple):
+    """The θ that a search chose, with its `Tuning`'s account of it."""
+
+    theta: float
+    tuned_on: str
+    report_gold: Scores
+
+
+def _lemma(word: str) -> str:
+    return bare(word).casefold()
+
+
 def tuning(data: Measured, everything: Sequence[Measured], *, oracle: bool) -> Tuning | None:
     """Tune on the set's own tuning words, or else on the other real data sets, or else on half of its words."""
     if data.circe is None or not data.gold:
@@ -58,7 +72,9 @@ def tuning(data: Measured, everything: Sequence[Measured], *, oracle: bool) -> T
         held_out = {word: value for word, value in data.gold.items() if word not in gold}
         return Tuning(ThetaObjective([(data.circe, held_out)]), "its tuning words", gold)
     others = [other for other in everything if other is not data and other.gold and not other.synthetic]
-    if cases := [(other.circe, other.gold) for other in others if other.circe]:
+    reported = set(map(_lemma, gold))  # Two data sets may be one corpus, or share their targets.
+    apart = [(other.circe, {w: v for w, v in other.gold.items() if _lemma(w) not in reported}) for other in others]
+    if cases := [(circe, own) for circe, own in apart if circe and len(own.keys() & circe.words) > 2]:
         return Tuning(ThetaObjective(list(cases)), "the other data sets", gold)
     words = random.Random(0).sample(sorted(gold), len(gold))
     first, second = ({word: gold[word] for word in half} for half in (words[::2], words[1::2]))
@@ -67,7 +83,7 @@ def tuning(data: Measured, everything: Sequence[Measured], *, oracle: bool) -> T
 
 @dataclass
 class Assessment:
-    """`lows` and `highs` bound the scores that have an interval. `curve` is ρ(θ) on the reported words."""
+    """A ranking and its scores. `lows` and `highs` bound it, and `curve` is ρ(θ) on the reported words."""
 
     ranking: Scores
     lows: Scores
@@ -78,7 +94,7 @@ class Assessment:
     curve: list[float] = field(default_factory=list)
 
 
-def assess(data: Measured, tuned: tuple[Tuning, float] | None = None, fixed_theta: float | None = None) -> Assessment:
+def assess(data: Measured, tuned: Tuned | None = None, fixed_theta: float | None = None) -> Assessment:
     """The ranking takes a fixed θ if there is one, then the tuned one, then the paper's heuristic."""
     gold, circe = data.report_gold, data.circe
     only, weights = next(iter(data.parts)), data.weights
@@ -90,7 +106,7 @@ def assess(data: Measured, tuned: tuple[Tuning, float] | None = None, fixed_thet
     if circe:
         thetas = {
             "fixed": fixed_theta,
-            "tuned": tuned[1] if tuned else None,
+            "tuned": tuned.theta if tuned else None,
             "heuristic": None if data.accuracy is None else heuristic_theta(data.accuracy),
         }
         known = {source: theta for source, theta in thetas.items() if theta is not None}
@@ -103,10 +119,10 @@ def assess(data: Measured, tuned: tuple[Tuning, float] | None = None, fixed_thet
         for source, theta in known.items():
             result.metrics[f"theta_{source}"] = Estimate(theta)
             if gold:
-                scored_on = tuned[0].report_gold if tuned and source == "tuned" else gold
+                scored_on = tuned.report_gold if tuned and source == "tuned" else gold
                 result.metrics[f"rho_{source}"] = ranking_score(circe.blend(theta), scored_on)
         if tuned and result.theta_source == "tuned":
-            result.theta_source = f"tuned on {tuned[0].tuned_on}"
+            result.theta_source = f"tuned on {tuned.tuned_on}"
     if weights:
         blend = Blend(data.parts, data.typical)
         bounded = {word for lows in data.lows.values() for word in lows}
@@ -118,6 +134,8 @@ def assess(data: Measured, tuned: tuple[Tuning, float] | None = None, fixed_thet
     if data.weights and gold:
         result.metrics["rho_blend"] = ranking_score(result.ranking, gold)
     changed = upper_half(result.ranking)
-    if hits := [changed[word] == label for word, label in data.binary_gold.items() if word in changed]:
+    scored = tuned.report_gold if tuned and fixed_theta is None else gold
+    tuned_on = {*data.tune_words, *data.gold.keys() - scored.keys()}
+    if hits := [changed[w] == label for w, label in data.binary_gold.items() if w in changed and w not in tuned_on]:
         result.metrics["binary_accuracy"] = Estimate(sum(hits) / len(hits))
     return result

@@ -8,11 +8,6 @@ Scores = Mapping[str, float]
 Weights = Mapping[str, float]
 
 
-def trusted(weights: Weights, words: int, enough: int) -> dict[str, float]:
-    """SGNS learns from the corpus alone, so its weight shrinks with a period that has under `enough` words."""
-    return {**weights, "sgns": weights["sgns"] * min(words / enough, 1)}
-
-
 class Blend:
     """Rankings by part, over the words that all of them score. Higher is more changed.
 

@@ -7,7 +7,7 @@ import numpy as np
 from raysem.change.blend import Blend, Scores, Weights
 from raysem.stats.metrics import ranks, spearman
 
-PARTS = ("sgns", "time_classifier")
+CIRCE_PARTS = ("sgns", "time_classifier")
 
 THETAS = [step / 1000 for step in range(1001)]
 """Where the curve ρ(θ) is drawn."""
@@ -31,7 +31,7 @@ def circe_weights(theta: float) -> Weights:
 
 class Circe(Blend):
     def __init__(self, context_free: Scores, context_dependent: Scores) -> None:
-        super().__init__(dict(zip(PARTS, (context_free, context_dependent), strict=True)))
+        super().__init__(dict(zip(CIRCE_PARTS, (context_free, context_dependent), strict=True)))
 
     def blend(self, theta: float) -> dict[str, float]:
         return self.ranking(circe_weights(theta))

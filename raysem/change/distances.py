@@ -1,6 +1,7 @@
 """Distances between two periods' usage vectors."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -53,8 +54,37 @@ def unit(vectors: ArrayLike) -> Vectors:
     return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-12)
 
 
-def distance_named(name: str, centre: ArrayLike) -> Measure:
-    """`centre` is the mean vector of other words' usages. Seen from there, what all words share no longer counts."""
-    if name == "centred_prt":
-        return lambda first, second: prt(np.subtract(first, centre), np.subtract(second, centre))
-    return {"apd": apd, "prt": prt, "mpe": mpe}[name]
+class Distance(NamedTuple):
+    """A measure with its name for people.
+
+    A `centred` one gets the vectors less the mean vector of the other words' usages. Seen from there, what all words
+    share no longer counts.
+    """
+
+    label: str
+    measure: Measure
+    centred: bool = False
+
+
+DISTANCES = {
+    "apd": Distance("APD", apd),
+    "prt": Distance("PRT", prt),
+    "centred_prt": Distance("centred PRT", prt, centred=True),
+    "mpe": Distance("MPE", mpe),
+}
+
+
+class Centre(NamedTuple):
+    """The sum and the number of all examined words' usage vectors."""
+
+    total: Vectors
+    usages: int
+
+    @classmethod
+    def of(cls, parts: Iterable[NDArray[np.float32]]) -> "Centre":
+        totals, counts = zip(*((rows.sum(0, np.float64), len(rows)) for rows in parts), strict=True)
+        return cls(np.sum(totals, axis=0), sum(counts))
+
+    def without(self, own: NDArray[np.float32]) -> Vectors:
+        """The mean of the other vectors, or 0 if there are none."""
+        return (self.total - own.sum(0, np.float64)) / max(self.usages - len(own), 1)

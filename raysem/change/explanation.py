@@ -4,13 +4,13 @@ import math
 from collections import Counter
 from collections.abc import Container, Sequence
 from itertools import compress
-from typing import Any
+from typing import TypedDict
 
 import numpy as np
 from numpy.typing import NDArray
 
 from raysem.change.distances import Vectors, euclidean, unit
-from raysem.change.measures import CLOSE_LOOK, rows_of
+from raysem.change.measures import MOST_COMPARED, rows_of
 from raysem.change.samples import Sighting
 from raysem.data.text import split_words
 
@@ -20,17 +20,44 @@ REACH = 160
 """Characters that an example shows on each side of the word."""
 
 
+class Example(TypedDict):
+    before: str
+    word: str
+    after: str
+    source: str
+
+
+class Cluster(TypedDict):
+    shares: list[float | None]
+    words: list[str]
+    examples: list[Example]
+
+
+class Explanation(TypedDict, total=False):
+    """What the report shows of a word. Each key reaches words.json and the page as it is.
+
+    `map` places each usage on the first two principal components, as (x, y, period, cluster). `path` and `turn` are
+    there with more than two periods.
+    """
+
+    usages: list[int]
+    clusters: list[Cluster]
+    examples: list[list[Example]]
+    map: list[list[int]]
+    path: list[float | None]
+    turn: int
+
+
 def explain(
     sample: Sequence[Sighting], vectors: NDArray[np.float32], periods: int, stop_words: Container[str]
-) -> dict[str, Any]:
-    """`map` places each usage on the first two principal components, as (x, y, period, cluster)."""
-    rows = np.concatenate([rows_of(sample, period)[: 2 * CLOSE_LOOK // periods] for period in range(periods)])
+) -> Explanation:
+    rows = np.concatenate([rows_of(sample, period)[: 2 * MOST_COMPARED // periods] for period in range(periods)])
     sample, units = [sample[row] for row in rows], unit(vectors[rows])
     distances, period = euclidean(units, units), np.array([sighting.period for sighting in sample])
     np.fill_diagonal(distances, 0)
     cluster = clusters(distances)
     words = [_context_words(sighting, stop_words) for sighting in sample]
-    groups = []
+    groups: list[Cluster] = []
     for inside in (cluster == number for number in range(cluster.max() + 1)):
         central = np.flatnonzero(inside)[distances[inside][:, inside].sum(1).argsort()[:2]]
         groups.append(
@@ -40,12 +67,13 @@ def explain(
                 "examples": [_example(sample[row]) for row in central],
             }
         )
-    return {
+    found: Explanation = {
         "usages": np.bincount(period, minlength=periods).tolist(),
         "clusters": groups,
         "examples": [[_example(sample[row]) for row in _telling(sample, units, period == n)] for n in range(periods)],
         "map": np.column_stack([_plane(units), period, cluster]).tolist(),
-    } | (path(units, period, periods) if periods > 2 else {})
+    }
+    return found | path(units, period, periods) if periods > 2 else found
 
 
 def clusters(distances: Vectors) -> NDArray[np.int64]:
@@ -62,7 +90,7 @@ def clusters(distances: Vectors) -> NDArray[np.int64]:
     return np.argsort(np.argsort(-np.bincount(best), kind="stable"))[best]
 
 
-def path(units: Vectors, period: NDArray[np.int64], periods: int) -> dict[str, Any]:
+def path(units: Vectors, period: NDArray[np.int64], periods: int) -> Explanation:
     """Each period's place on the line from the first (0) to the last (1), and the period that best splits them."""
     start, end = units[period == 0].mean(0), units[period == periods - 1].mean(0)
     along = (units - start) @ (end - start) / max(np.square(end - start).sum(), 1e-12)
@@ -113,7 +141,7 @@ def _key_words(words: Sequence[list[str]], inside: NDArray[np.bool_]) -> list[st
     return [word for word in sorted(scores, key=scores.__getitem__, reverse=True)[:6] if scores[word] > 0]
 
 
-def _example(sighting: Sighting) -> dict[str, str]:
+def _example(sighting: Sighting) -> Example:
     before, after = sighting.usage.before, sighting.usage.after
     return {
         "before": before if len(before) <= REACH else "… " + before[-REACH:].partition(" ")[2],

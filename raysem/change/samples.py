@@ -8,6 +8,8 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
+from raysem.change.periods import Survey
+from raysem.change.vocabulary import Vocabulary
 from raysem.data.records import ChangeData, Usage
 from raysem.files import read_json, write_json
 
@@ -36,6 +38,13 @@ def is_own_word(usage: Usage, known: Container[str], *, capitals_mark_names: boo
     after = usage.text[usage.end : usage.end + 30].lower().lstrip(" -").partition(" ")[0].rstrip(".,;:")
     word = usage.target.lower()
     return not ((len(before) > 1 and before + word in known) or (len(after) > 1 and word + after in known))
+
+
+def usage_filter(survey: Survey, vocabulary: Vocabulary | None) -> Callable[[Usage], bool]:
+    """Every usage of a listed target counts. Of a word of the vocabulary, only those that are its own do."""
+    if vocabulary is None:
+        return lambda _: True
+    return lambda usage: is_own_word(usage, survey.words, capitals_mark_names=vocabulary.capitals_mark_names)
 
 
 def sample_usages(

@@ -4,8 +4,11 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from raysem.change.distances import DISTANCES
+from raysem.change.parts import PARTS
+from raysem.encoder.blueprint import Blueprint, EncoderReading
 from raysem.encoder.settings import Count, LearningRate, Precision, Share, TrainingSettings
-from raysem.settings import Settings
+from raysem.settings import Settings, one_of
 
 
 class SgnsSettings(Settings):
@@ -31,8 +34,8 @@ class ClassifierSettings(TrainingSettings):
     max_sentences: Annotated[int, Field(ge=10)] | None = 20_000
 
 
-Distance = Literal["apd", "prt", "centred_prt", "mpe"]
-Part = Literal["sgns", "time_classifier", Distance, "effect", "screen"]
+DistanceName = Annotated[str, one_of(DISTANCES)]
+PartName = Annotated[str, one_of(PARTS)]
 
 
 class EmbeddingSettings(Settings):
@@ -46,4 +49,8 @@ class EmbeddingSettings(Settings):
     layers: Count | None = None
     precision: Precision | None = None
     max_length: Annotated[int, Field(ge=16)] = 128
-    distance: Distance = "apd"
+    distance: DistanceName = "apd"
+
+    def reading(self, own: Blueprint) -> EncoderReading:
+        layers, precision = self.layers or own.layers, self.precision or own.precision
+        return EncoderReading(max_length=self.max_length, layers=layers, precision=precision)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from raysem.change.settings import SgnsSettings
 from raysem.files import read_json, write_json
+from raysem.stats.metrics import Estimate
 
 
 class Space(NamedTuple):
@@ -67,3 +68,10 @@ def aligned_distances(first: Space, second: Space, targets: Sequence[str]) -> li
     rotation, _ = orthogonal_procrustes(*of([word for word in first.words if word in rows[1]]))
     before, after = of(targets)
     return np.linalg.norm(before @ rotation - after, axis=1).tolist()
+
+
+def over_seeds(distances: Sequence[Sequence[float]]) -> list[Estimate]:
+    """From [seeds, targets] to each target's mean. Where there are several seeds, their extremes bound it."""
+    each = np.array(distances)
+    found = np.array([each.mean(0), each.min(0), each.max(0)]).T.tolist()
+    return [Estimate(*values[: 3 if len(each) > 1 else 1]) for values in found]

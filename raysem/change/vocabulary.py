@@ -18,11 +18,17 @@ _LETTERS = regex.compile(r"\p{L}[\p{L}\p{M}\u200c]*(-\p{L}[\p{L}\p{M}]*)*")
 
 
 class Vocabulary(NamedTuple):
-    """`set_aside` gives the reason for each frequent word that is not in `words`."""
+    """The words that can be ranked. `set_aside` gives the reason for each frequent word that is not in `words`."""
 
     words: list[str]
     set_aside: dict[str, str]
     capitals_mark_names: bool
+
+
+def usage_counts(survey: Survey, vocabulary: Vocabulary | None, word: str) -> list[int]:
+    """In each period. Where capitals mark names, a word of the vocabulary counts only without one."""
+    counts = survey.words[word]
+    return counts.plain if vocabulary and vocabulary.capitals_mark_names else counts.total
 
 
 def frequency(counts: Sequence[int]) -> float:

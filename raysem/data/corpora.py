@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Literal
 
+from raysem.data.dated import TABLE_FORMATS
 from raysem.data.records import ChangeData, Sentence
 from raysem.data.scores import read_graded, read_words
 from raysem.data.targets import Targets
@@ -76,7 +77,7 @@ def text_files(path: Path) -> list[Path]:
     if not files:
         raise InputError(f"{path}: the folder is empty. Put this period's text files in it.")
     for file in files:
-        if plain_name(file).endswith((".csv", ".jsonl", ".parquet")):
+        if plain_name(file).endswith(tuple(TABLE_FORMATS.keys() - {".json"})):
             raise InputError(f"{file}: a table cannot be one of several corpora. Give one table with all periods.")
     return files
 

@@ -1,7 +1,7 @@
 """One table of documents, each with a date or a group: CSV, TSV, JSON Lines or Parquet. It is streamed."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from itertools import islice
 from pathlib import Path
@@ -93,8 +93,7 @@ class DatedTable:
         return [f"Left out: {counted(n, 'row')} {why}, first on line {line}." for why, (n, line) in left_out.items()]
 
     def _records(self) -> Iterator[Record]:
-        name = plain_name(self.path)
-        read = _parquet if name.endswith(".parquet") else _json_lines if name.endswith(_JSON_LINES) else open_table
+        read = TABLE_FORMATS.get(Path(plain_name(self.path)).suffix, open_table)
         if (records := read(self.path, self._columns, self._required)) is None:
             wanted = "; ".join(f"{ours}: {some(self._columns[ours], 4)}" for ours in self._required)
             raise InputError(
@@ -102,9 +101,6 @@ class DatedTable:
                 "--date-column. For plain text, give a file or a folder for each period."
             )
         return records
-
-
-_JSON_LINES = (".jsonl", ".ndjson", ".jl", ".json")
 
 
 def _cell(value: object) -> str:
@@ -140,3 +136,11 @@ def _parquet(path: Path, columns: Columns, required: Sequence[str]) -> Iterator[
         return None
     rows = (row for batch in file.iter_batches(256, columns=list(set(found.values()))) for row in batch.to_pylist())
     return (Record(n, {ours: _cell(row[name]) for ours, name in found.items()}) for n, row in enumerate(rows, 1))
+
+
+TABLE_FORMATS: dict[str, Callable[[Path, Columns, Sequence[str]], Iterator[Record] | None]] = {
+    ".csv": open_table,
+    ".parquet": _parquet,
+    **dict.fromkeys((".jsonl", ".ndjson", ".jl", ".json"), _json_lines),
+}
+"""Readers by a file's ending, each of which gives None if the columns are not there. Any other file is delimited."""

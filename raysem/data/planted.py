@@ -40,7 +40,7 @@ class Planting(NamedTuple):
     donor: str
 
 
-class Text:
+class IndexedText:
     """Documents as lists of sentences, indexed by their lower-case words."""
 
     def __init__(self, documents: Sequence[Sequence[str]]) -> None:
@@ -88,7 +88,7 @@ def respell(usage: Usage, word: str) -> Usage:
     return Usage.between(before, word.capitalize() if usage.target[0].isupper() else word, usage.after)
 
 
-def choose_plantings(text: Text, count: int, *, min_count: int) -> list[Planting]:
+def choose_plantings(text: IndexedText, count: int, *, min_count: int) -> list[Planting]:
     """Match the most topical nouns two by two: alike in frequency and number, and unlike in their contexts."""
     # A noun and its plural would put one meaning on both sides of a split.
     nouns = list({noun.removesuffix("s"): noun for noun in reversed(text.nouns(min_count))}.values())
@@ -110,7 +110,7 @@ def choose_plantings(text: Text, count: int, *, min_count: int) -> list[Planting
     return plantings
 
 
-def _clear_usages(text: Text, places: list[Place], others: list[Place]) -> list[Place]:
+def _clear_usages(text: IndexedText, places: list[Place], others: list[Place]) -> list[Place]:
     """Usages from different documents whose contexts resemble each other, and not those of `others`."""
     contexts, avoided = text.contexts(places), text.contexts(others).mean(0).A1
     chosen = list(range(len(places)))
@@ -122,7 +122,7 @@ def _clear_usages(text: Text, places: list[Place], others: list[Place]) -> list[
     return [places[index] for index in chosen]
 
 
-def plant_pairs(text: Text, splits: Sequence[Sequence[Planting]], per_word: int, seed: int) -> list[list[Pair]]:
+def plant_pairs(text: IndexedText, splits: Sequence[Sequence[Planting]], per_word: int, seed: int) -> list[list[Pair]]:
     """Pairs for each split, half of each word's with the same meaning. No sentence serves two splits."""
     rng = random.Random(seed)
     owner: dict[int, int] = {}
@@ -151,7 +151,7 @@ class PlantedCorpora:
     gold: dict[str, float]
 
 
-def plant_corpora(text: Text, splits: Sequence[Sequence[Planting]], seed: int) -> PlantedCorpora:
+def plant_corpora(text: IndexedText, splits: Sequence[Sequence[Planting]], seed: int) -> PlantedCorpora:
     """Halve the documents at random, then let hosts and donors trade usages, which keeps every frequency."""
     rng = random.Random(seed)
     documents = sorted(set(text.document))

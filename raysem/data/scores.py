@@ -23,7 +23,7 @@ _NO_VALUE = {"", "na", "n/a", "nan", "none", "null", "-"}
 
 
 @dataclass
-class Scores:
+class ScoreTable:
     """Values by word or id. A table with a header may hold both a graded score and a label."""
 
     graded: dict[str, float] = field(default_factory=dict)
@@ -51,7 +51,7 @@ def parse_value(cell: object, place: str) -> float | None:
     return value
 
 
-def read_scores(path: Path, *, grouping: str | None = None) -> Scores:
+def read_scores(path: Path, *, grouping: str | None = None) -> ScoreTable:
     """Read a table with a header, two bare columns, a bare column of labels, or MCL-WiC's JSON.
 
     Relatedness (high means less change) is negated. `grouping` picks one comparison of a usage graph's statistics.
@@ -59,7 +59,7 @@ def read_scores(path: Path, *, grouping: str | None = None) -> Scores:
     records = list(_records(path))
     if grouping:
         records = [record for record in records if record.cells.get("grouping", grouping) == grouping]
-    scores = Scores()
+    scores = ScoreTable()
     seen: dict[str, tuple[int, dict[str, float]]] = {}
     for line, cells in records:
         place, key = f"{path}, line {line}", normal(unguard(cells["key"]))

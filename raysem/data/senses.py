@@ -108,6 +108,7 @@ def _wordnet(folder: Path) -> Iterator[MarkedText]:
                 for lemma, key in keys[kind, line[:8]]:
                     regular = english_forms(lemma, verb=kind == "v") if kind in "nv" else set()
                     if found := sorted(spans.keys() & {lemma, *regular, *irregular.get(lemma, ())}):
-                        marks.append(_keyed(*spans[found[0]], lemma, key))
+                        start, end = spans[found[0]]
+                        marks.append(_keyed(start, end, lemma, key))
                 if marks:
                     yield MarkedText(example, marks)

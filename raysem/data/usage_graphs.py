@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from raysem.data.records import ChangeData, Sentence, Usage
-from raysem.data.scores import Scores, normal, read_scores
+from raysem.data.scores import ScoreTable, normal, read_scores
 from raysem.data.tables import read_table
 from raysem.data.targets import Targets
 from raysem.data.text import split_words
@@ -32,7 +32,7 @@ def read_usage_graphs(folder: Path, groupings: tuple[str, str] | None = None) ->
     if len(chosen) != 2 or not set(chosen) <= set(found):
         raise InputError(f"{folder}: the uses fall into the groupings {', '.join(found)}. Name two as groupings.")
     stats = [file for place in ("stats/opt", "stats") for file in sorted(folder.glob(f"{place}/stats_groupings.?sv"))]
-    gold = read_scores(stats[0], grouping="_".join(sorted(chosen, key=found.index))) if stats else Scores()
+    gold = read_scores(stats[0], grouping="_".join(sorted(chosen, key=found.index))) if stats else ScoreTable()
     return ChangeData(
         corpora=(partial(_sentences, periods[chosen[0]]), partial(_sentences, periods[chosen[1]])),
         targets=list(dict.fromkeys(word for uses in periods.values() for word, _ in uses)),

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from raysem.encoder.settings import Precision
+from raysem.encoder.torch_private import int8_product, pack_int8
 
 NARROWEST = 256
 """The least width of an encoder at which converting its numbers costs less than it saves."""
@@ -33,7 +34,6 @@ class Int8Matrix:
     """A fixed matrix [outputs, inputs], with a scale for each output.
 
     Each row of the other factor gets a scale of its own, so its result does not depend on the rest of its batch.
-    The product is oneDNN's, through the operators that torch's own quantised models compile to.
     """
 
     def __init__(self, matrix: Tensor, input_sizes: Tensor | None = None) -> None:
@@ -47,18 +47,14 @@ class Int8Matrix:
         # Without VNNI, two products are added in 16 bits, which overflow unless one factor has only 7.
         largest = 127 if _has("avx512_vnni", "avx_vnni", "amx_int8") else 63
         self.scales = matrix.abs().amax(1).clamp(min=1e-12) / largest
-        self.zeros = torch.zeros(len(matrix), dtype=torch.int64)
-        rounded = (matrix / self.scales[:, None]).round_().to(torch.int8).contiguous()
-        self.packed = torch.ops.onednn.qlinear_prepack(rounded, [1024, matrix.shape[1]])  # A usual batch's shape.
+        self.packed = pack_int8((matrix / self.scales[:, None]).round_().to(torch.int8))
 
     def times(self, rows: Tensor, bias: Tensor | None = None) -> Tensor:
         """`rows @ matrix.T + bias` for [rows, inputs], in the type of `rows`."""
-        flat = rows if self.damping is None else rows * self.damping
-        steps = flat.abs().amax(1, keepdim=True).clamp_(min=1e-20) / 126  # 127 could round up to 128 in bf16.
-        unsigned = (flat * steps.reciprocal()).round_().to(torch.int8).view(torch.uint8).bitwise_xor_(128)
-        product = torch.ops.onednn.qlinear_pointwise(
-            unsigned, 1.0, 128, self.packed, self.scales, self.zeros, None, 1.0, 0, rows.dtype, "none", [], ""
-        )
+        damped = rows if self.damping is None else rows * self.damping
+        steps = damped.abs().amax(1, keepdim=True).clamp_(min=1e-20) / 126  # 127 could round up to 128 in bf16.
+        rounded = (damped * steps.reciprocal()).round_().to(torch.int8)  # Dividing in bf16 takes six times as long.
+        product = int8_product(rounded, self.packed, self.scales, rows.dtype)
         return product.mul_(steps) if bias is None else torch.addcmul(bias.to(rows.dtype), product, steps, out=product)
 
 

@@ -2,7 +2,7 @@
 
 import math
 from pathlib import Path
-from typing import Literal
+from typing import Literal, TypedDict
 
 from safetensors import safe_open
 
@@ -19,8 +19,18 @@ MARKS = ("<t>", "</t>")
 _POOLINGS: dict[str, Literal["mean", "cls"]] = {"mean_tokens": "mean", "mean": "mean", "cls_token": "cls", "cls": "cls"}
 
 
+class EncoderReading(TypedDict):
+    """The arguments with which an `Encoder` is made to embed usages."""
+
+    max_length: int
+    layers: int | None
+    precision: Precision
+
+
 class Blueprint(Settings):
-    """`base` is the hub encoder, as `name@revision`, that a folder with no transformer of its own builds on.
+    """What is known of an encoder's training.
+
+    `base` is the hub encoder, as `name@revision`, that a folder with no transformer of its own builds on.
 
     `layers` are those to read up to. With `sentence_pooling`, the target stands between `MARKS`, and the vector is the
     whole text's.

@@ -6,6 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from raysem.encoder.torch_private import add_each
 from raysem.errors import RaysemError
 
 LENGTH_STEP, ROWS_STEP = 16, 4
@@ -52,7 +53,7 @@ class _Recording:
         self.states, self.states_grad = states.detach(), torch.empty_like(states)
         with torch.cuda.graph(self.backward, graphs.pool, graphs.stream, "thread_local"):
             found = torch.autograd.grad(states, wanted, self.states_grad)
-            torch._foreach_add_([weights.grad for weights in graphs.weights], found[: len(graphs.weights)])  # type: ignore[arg-type, misc]
+            add_each([weights.grad for weights in graphs.weights], found[: len(graphs.weights)])
         self.embedded_grad = found[-1] if embedded.requires_grad else None
 
 

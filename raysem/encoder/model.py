@@ -25,7 +25,7 @@ from raysem.encoder.lower import LowerStates
 from raysem.encoder.packed import FAMILIES, packed, packed_states
 from raysem.encoder.readout import Readout
 from raysem.encoder.settings import Precision, TrainingSettings
-from raysem.encoder.source import own_layers, tokenizer_key, transformer_folder
+from raysem.encoder.source import NO_OFFSETS, own_layers, tokenizer_key, transformer_folder
 from raysem.encoder.tokens import Tokenizer, Tokens
 from raysem.errors import InputError
 
@@ -45,7 +45,9 @@ def _pretrained_tokenizer(folder: Path) -> Any:
     key = tokenizer_key(folder)
     if (tokenizer := last_tokenizer.get(key)) is None:
         last_tokenizer.clear()
-        tokenizer = last_tokenizer[key] = transformers.AutoTokenizer.from_pretrained(folder)
+        if not (tokenizer := transformers.AutoTokenizer.from_pretrained(folder)).is_fast:
+            raise InputError(f"{folder} cannot serve as the encoder: {NO_OFFSETS}. Use one with a tokenizer.json.")
+        last_tokenizer[key] = tokenizer
     return tokenizer
 
 
@@ -66,9 +68,11 @@ class Encoder(nn.Module):
         own, folder = folder, transformer_folder(folder)
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
+        # A saved config may ask for eager attention, which takes another kind of mask, or for further outputs.
+        plain = {"attn_implementation": None, "output_attentions": False, "output_hidden_states": False}
         depth = {"num_hidden_layers": layers} if layers else {}
         self.transformer, loading = transformers.AutoModel.from_pretrained(
-            folder, dtype=torch.float32, output_loading_info=True, **depth
+            folder, dtype=torch.float32, output_loading_info=True, return_dict=True, **plain, **depth
         )
         if absent := sorted(key for key in loading["missing_keys"] if not key.startswith("pooler.")):
             raise InputError(f"{folder}: the weights lack {absent[0]}. Give the folder of a whole encoder.")
@@ -86,6 +90,8 @@ class Encoder(nn.Module):
         for name, module in list(self.transformer.named_modules()):
             if type(module) is nn.Linear and _layer_of(name) is not None:
                 self.transformer.set_submodule(name, LayerLinear(module))
+        if self.transformer.config.model_type not in FAMILIES:
+            self._check_reads_both_ways(own)
         if uses_int8(precision, self.width):
             self._measure_inputs()
         if (own / TUNED_WEIGHTS).is_file():
@@ -96,6 +102,16 @@ class Encoder(nn.Module):
         encoder = cls(folder, max_length=settings.max_length, layers=settings.layers, precision=settings.precision)
         encoder.freeze(settings.frozen_layers, settings.adapter_rank)
         return encoder
+
+    @torch.no_grad()
+    def _check_reads_both_ways(self, folder: Path) -> None:
+        last = len(self.tokenizer.pretrained) // 2
+        rows = [self.tokenizer.around([last, last + number])._replace(targets=[(0, 1)]) for number in (1, 2)]
+        if torch.equal(*self.eval()(self.batch(rows))):
+            raise InputError(
+                f"{folder} cannot serve as the encoder: it is a decoder, in which a word sees nothing of the text to "
+                "its right. Use one such as FacebookAI/xlm-roberta-base."
+            )
 
     @torch.no_grad()
     def _measure_inputs(self) -> None:

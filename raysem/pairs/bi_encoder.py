@@ -14,7 +14,7 @@ from raysem.encoder.batch import Batch, to_device
 from raysem.encoder.readout import Readout
 from raysem.encoder.tokens import Tokens
 from raysem.encoder.training import Loss
-from raysem.pairs.experts import Vocabulary
+from raysem.pairs.experts import SymbolTable
 from raysem.pairs.lexicon import Lexicon
 from raysem.pairs.model import PairModel, cleaned, in_parts
 from raysem.pairs.settings import Expert, PairSettings
@@ -37,7 +37,7 @@ def contrastive_loss(cosines: Tensor, labels: Tensor, margin: float) -> Tensor:
 
 
 class BiEncoder(PairModel[Example]):
-    def __init__(self, encoder: Path, settings: PairSettings, vocabularies: Mapping[Expert, Vocabulary]) -> None:
+    def __init__(self, encoder: Path, settings: PairSettings, vocabularies: Mapping[Expert, SymbolTable]) -> None:
         super().__init__(encoder, settings, vocabularies)
         self._has_new_readout = bool(settings.vector_size) and self.encoder.readout is None
         if settings.vector_size and self._has_new_readout:
@@ -58,10 +58,6 @@ class BiEncoder(PairModel[Example]):
     def prepare(self, pairs: Sequence[Pair], lexicon: Lexicon) -> list[Example]:
         rows = self.encoder.rows([usage for pair in cleaned(pairs, self.settings) for usage in pair.usages])
         return list(zip(rows[::2], rows[1::2], strict=True))
-
-    def forward(self, examples: Sequence[Example]) -> Tensor:
-        """The cosine of each example's two targets, [examples]."""
-        return self._cosines(*self._batch(examples))
 
     def _batch(self, examples: Sequence[Example]) -> tuple[Batch, Tensor]:
         """The distinct texts, and the two of them that each example compares, [examples, 2]."""

@@ -17,7 +17,7 @@ from raysem.encoder.inference import infer
 from raysem.encoder.model import pool
 from raysem.encoder.tokens import Tokens
 from raysem.encoder.training import Loss
-from raysem.pairs.experts import POS_WIDTH, BiLstmExpert, JointGate, Reading, SeparateGate, Vocabulary, symbols
+from raysem.pairs.experts import POS_WIDTH, BiLstmExpert, JointGate, Reading, SeparateGate, SymbolTable, symbols
 from raysem.pairs.lexicon import Lexicon, split_usage
 from raysem.pairs.model import PairModel, cleaned, in_parts
 from raysem.pairs.settings import Expert, Feature, PairSettings
@@ -36,13 +36,13 @@ def match(first: Tensor, second: Tensor, cls: Tensor, features: Sequence[Feature
     return torch.cat([part for name in parts if name in features for part in parts[name]], dim=-1)
 
 
-def vocabularies(pairs: Sequence[Pair], settings: PairSettings, lexicon: Lexicon) -> dict[Expert, Vocabulary]:
+def vocabularies(pairs: Sequence[Pair], settings: PairSettings, lexicon: Lexicon) -> dict[Expert, SymbolTable]:
     """Each expert's symbols in the training pairs."""
     if not settings.used_experts:
         return {}
     texts = [split_usage(usage).words for pair in cleaned(pairs, settings) for usage in pair.usages]
     return {
-        kind: Vocabulary(
+        kind: SymbolTable(
             sorted({symbol for words in texts for symbol in symbols(kind, words, lexicon)}),
             POS_WIDTH if kind == "pos" else lexicon.vectors.width,
         )
@@ -51,7 +51,7 @@ def vocabularies(pairs: Sequence[Pair], settings: PairSettings, lexicon: Lexicon
 
 
 class CrossEncoder(PairModel[Example]):
-    def __init__(self, encoder: Path, settings: PairSettings, vocabularies: Mapping[Expert, Vocabulary]) -> None:
+    def __init__(self, encoder: Path, settings: PairSettings, vocabularies: Mapping[Expert, SymbolTable]) -> None:
         super().__init__(encoder, settings, vocabularies)
         hidden = self.encoder.width
         width = hidden * (2 if settings.pooling == "first_last" else 1)
@@ -81,11 +81,6 @@ class CrossEncoder(PairModel[Example]):
             for tokens, both in zip(self.encoder.tokenizer.pairs(usages), usages, strict=True)
         ]
 
-    def forward(self, examples: Sequence[Example]) -> Tensor:
-        """Logits of different and same meaning, [examples, 2]."""
-        batch = self.encoder.batch([example.tokens for example in examples])
-        return self._logits(batch, self._other_encodings(examples))
-
     def _other_encodings(self, examples: Sequence[Example]) -> list[Tensor]:
         """Each expert's encodings of the targets, [examples, 2, width]."""
         return [
@@ -94,6 +89,7 @@ class CrossEncoder(PairModel[Example]):
         ]
 
     def _logits(self, batch: Batch, others: Sequence[Tensor]) -> Tensor:
+        """Of different and same meaning, [examples, 2]."""
         states = self.encoder(batch)
         targets = pool(states, batch.targets, self.settings.pooling)
         if self.gate is not None:

@@ -12,7 +12,7 @@ from raysem.data.records import Pair
 from raysem.data.tables import write_table
 from raysem.pairs.lexicon import Lexicon
 from raysem.pairs.manifest import Manifest
-from raysem.pairs.members import load_model, save_model
+from raysem.pairs.members import load_member, save_member
 from raysem.pairs.model import PairModel
 
 
@@ -29,7 +29,7 @@ class Ensemble:
     def save(folder: Path, members: Iterable[tuple[str, PairModel]], lexicon: Lexicon) -> None:
         manifest = Manifest(folder, [])
         for name, model in members:
-            save_model(model, manifest.member(name))
+            save_member(model, manifest.member(name))
             manifest.members.append(name)
         if lexicon.folder.exists():
             shutil.copytree(lexicon.folder, folder / "lexicon")
@@ -37,7 +37,7 @@ class Ensemble:
 
     def members(self) -> Iterator[tuple[str, PairModel]]:
         for name in self.manifest.members:
-            yield name, load_model(self.manifest.member(name), exact=self.exact).to(self.device)
+            yield name, load_member(self.manifest.member(name), exact=self.exact).to(self.device)
 
     def member_probabilities(self, pairs: Sequence[Pair]) -> dict[str, NDArray[np.float32]]:
         return {name: model.probabilities(model.prepare(pairs, self.lexicon)) for name, model in self.members()}

@@ -17,7 +17,7 @@ POS_WIDTH = 50
 TASK_WIDTH = 64
 
 
-class Vocabulary(NamedTuple):
+class SymbolTable(NamedTuple):
     """The symbols that an expert saw in training, and the width of their vectors."""
 
     symbols: list[str]
@@ -43,7 +43,7 @@ class BiLstmExpert(nn.Module):
     trains like embeddings that start from those vectors, and leaves a word that training never saw its own vector.
     """
 
-    def __init__(self, kind: Expert, vocabulary: Vocabulary, *, size: int, width: int) -> None:
+    def __init__(self, kind: Expert, vocabulary: SymbolTable, *, size: int, width: int) -> None:
         super().__init__()
         self.kind = kind
         self._ids = {symbol: number for number, symbol in enumerate(vocabulary.symbols, 1)}

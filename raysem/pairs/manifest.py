@@ -13,6 +13,7 @@ MODEL_FORMAT = 2
 SHIPPED = Path(raysem.__file__).parent / "models"
 NAMES = ("small", "large")
 """The models that come with raysem."""
+DEFAULT_MODEL = "small"
 
 
 def is_shipped(model: str) -> bool:

@@ -15,7 +15,7 @@ from raysem.data.records import Pair
 from raysem.encoder.model import Encoder
 from raysem.encoder.tokens import Tokens
 from raysem.encoder.training import Loss
-from raysem.pairs.experts import Vocabulary
+from raysem.pairs.experts import SymbolTable
 from raysem.pairs.lexicon import Lexicon
 from raysem.pairs.settings import Expert, PairSettings
 
@@ -34,7 +34,7 @@ def in_parts(examples: Sequence[E]) -> Iterator[Sequence[E]]:
 class PairModel(nn.Module, ABC, Generic[E]):
     """`E` is a pair in the form in which the model reads it."""
 
-    def __init__(self, encoder: Path, settings: PairSettings, vocabularies: Mapping[Expert, Vocabulary]) -> None:
+    def __init__(self, encoder: Path, settings: PairSettings, vocabularies: Mapping[Expert, SymbolTable]) -> None:
         super().__init__()
         self.settings, self.vocabularies = settings, vocabularies
         self.encoder = Encoder.for_training(encoder, settings)

@@ -2,23 +2,20 @@
 
 import hashlib
 from base64 import b64encode
-from collections.abc import Mapping
 from importlib.resources import files
 from pathlib import Path
-from typing import Any
 
 from raysem.files import read_json
 from raysem.report.plots import pair_plots
-from raysem.report.summary import ranking_heading, tables
+from raysem.report.records import Summary
+from raysem.report.summary import measured_with, ranking_heading, tables
 
-TOO_SMALL = "The corpus is too small"
 
-
-def write_page(results: Path, summary: Mapping[str, Any]) -> None:
+def write_page(results: Path, summary: Summary) -> None:
     from jinja2 import Environment, PackageLoader
 
     folders = {name: results / "rankings" / name for name in summary["change"]}
-    plots = dict(pair_plots(summary)) if summary["pairs"] else {}
+    plots = dict(pair_plots(summary["pairs"], summary["scores"])) if summary["pairs"] else {}
     curves = {name: folder / "theta.png" for name, folder in folders.items()}
     plots |= {f"ρ(θ) for {name}": file.read_bytes() for name, file in curves.items() if file.exists()}
     script = files(__package__).joinpath("words.js").read_text(encoding="utf-8")
@@ -27,10 +24,11 @@ def write_page(results: Path, summary: Mapping[str, Any]) -> None:
     page = environment.get_template("page.html").render(
         summary=summary,
         title="Which words changed?" if summary["name"] == "rank" else summary["name"],
-        warnings=[note for note in summary["notes"] if TOO_SMALL in note],
-        notes=[note for note in summary["notes"] if TOO_SMALL not in note],
+        warnings=summary["warnings"],
+        notes=[note for note in summary["notes"] if note not in summary["warnings"]],
         rankings={name: read_json(folder / "words.json") for name, folder in folders.items()},
         headings={name: ranking_heading(name, ranking) for name, ranking in summary["change"].items()},
+        methods={name: measured_with(ranking) for name, ranking in summary["change"].items()},
         tables=tables(summary),
         plots={heading: b64encode(plot).decode() for heading, plot in plots.items()},
         script=script,

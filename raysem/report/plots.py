@@ -5,6 +5,8 @@ from io import BytesIO
 from pathlib import Path
 from typing import Any
 
+from raysem.report.records import PairsSummary, ScoreRow, TrialSummary
+
 
 def _figure(width: float, height: float) -> Any:
     from matplotlib.figure import Figure
@@ -31,16 +33,16 @@ def plot_theta(
     path.write_bytes(_png(figure))
 
 
-def pair_plots(summary: Mapping[str, Any]) -> Iterator[tuple[str, bytes]]:
+def pair_plots(pairs: PairsSummary, all_scores: Sequence[ScoreRow]) -> Iterator[tuple[str, bytes]]:
     """Headings, each with its plot."""
-    if scores := [score for score in summary["scores"] if score["metric"] == "macro_f1"]:
+    if scores := [score for score in all_scores if score["metric"] == "macro_f1"]:
         yield "The variants compared", _variants(scores)
-    trials = {name: [t for t in own if t["score"] is not None] for name, own in summary["pairs"]["trials"].items()}
+    trials = {name: [t for t in own if t["score"] is not None] for name, own in pairs["trials"].items()}
     if searched := list(dict.fromkeys(key for own in trials.values() for trial in own for key in trial["params"])):
         yield "The effect of each searched parameter", _parameters(searched, trials)
 
 
-def _variants(scores: Sequence[Mapping[str, Any]]) -> bytes:
+def _variants(scores: Sequence[ScoreRow]) -> bytes:
     figure = _figure(6.4, 0.8 + 0.3 * len(scores))
     axes = figure.subplots()
     for row, score in enumerate(scores):
@@ -51,7 +53,7 @@ def _variants(scores: Sequence[Mapping[str, Any]]) -> bytes:
     return _png(figure)
 
 
-def _parameters(searched: Sequence[str], trials: Mapping[str, Sequence[Mapping[str, Any]]]) -> bytes:
+def _parameters(searched: Sequence[str], trials: Mapping[str, Sequence[TrialSummary]]) -> bytes:
     """Each complete trial's score on the selection pairs, against each of its parameters."""
     columns = min(len(searched), 3)
     rows = -(-len(searched) // columns)

@@ -1,19 +1,15 @@
-"""A sweep's summary.json, as the tables that people read."""
+"""A sweep's summary, as the tables that people read."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from typing import NamedTuple
 
-RESULTS_FORMAT = 1
+from raysem.change.parts import PARTS
+from raysem.report.records import RankingSummary, Score, Summary
 
 _LABELS = {
     "macro_f1": "macro-F1",
-    "rho_sgns": "ρ, SGNS",
-    "rho_time_classifier": "ρ, time classifier",
-    "rho_apd": "ρ, encoder's APD",
-    "rho_prt": "ρ, encoder's PRT",
-    "rho_centred_prt": "ρ, encoder's centred PRT",
-    "rho_mpe": "ρ, encoder's MPE",
+    **{f"rho_{name}": f"ρ, {part.label}" for name, part in PARTS.items()},
     "rho_blend": "ρ, blend",
     "rho_fixed": "ρ, blend at the fixed θ",
     "rho_heuristic": "ρ, blend at the heuristic θ",
@@ -26,22 +22,6 @@ _LABELS = {
 }
 
 
-class Score(NamedTuple):
-    """`subject` is a variant, the ensemble, a data set or a mean. `low` and `high` bound the 95% interval."""
-
-    subject: str
-    metric: str
-    value: float | None
-    low: float | None = None
-    high: float | None = None
-    synthetic: bool = False
-
-    def __str__(self) -> str:
-        if self.value is None:
-            return "undefined"
-        return f"{self.value:.3f}" + ("" if self.low is None else f" [{self.low:.2f}, {self.high:.2f}]")
-
-
 class Table(NamedTuple):
     title: str
     header: list[str]
@@ -52,15 +32,15 @@ def label(metric: str) -> str:
     return _LABELS.get(metric, metric.replace("_", " "))
 
 
-def tables(summary: Mapping[str, Any]) -> Iterator[Table]:
+def tables(summary: Summary) -> Iterator[Table]:
     scores: dict[str, dict[str, Score]] = defaultdict(dict)
     for score in (Score(**score) for score in summary["scores"]):
         scores[score.subject][score.metric] = score
     if pairs := {subject: own for subject, own in scores.items() if "macro_f1" in own}:
-        title = "Pairs" + (" (synthetic gold)" if summary["pairs"]["synthetic"] else "")
+        title = "Pairs" + (" (synthetic gold)" if summary["pairs"] and summary["pairs"]["synthetic"] else "")
         rows = [[subject, str(own["macro_f1"]), str(own["accuracy"])] for subject, own in pairs.items()]
         yield Table(title, ["model", "macro-F1 [95% over words]", "accuracy"], rows)
-    if gates := (summary["pairs"] or {}).get("gates"):
+    if gates := summary["pairs"] and summary["pairs"]["gates"]:
         experts = list(dict.fromkeys(expert for weights in gates.values() for expert in weights))
         rows = [[name, *(_number(weights.get(expert)) for expert in experts)] for name, weights in gates.items()]
         yield Table("The gates' mean weights on the reported pairs", ["model", *experts], rows)
@@ -78,13 +58,28 @@ def tables(summary: Mapping[str, Any]) -> Iterator[Table]:
         yield Table(f"{paper['title']}: this sweep (the paper)", ["", *map(label, metrics)], rows)
 
 
-def ranking_heading(name: str, ranking: Mapping[str, Any]) -> str:
+def ranking_heading(name: str, ranking: RankingSummary) -> str:
     facts = ["synthetic"] * ranking["synthetic"] + [f"{ranking['words']:,} words"]
     if ranking["changed"] is not None:
         facts.append(f"{ranking['changed']:,} marked as changed")
     if ranking["theta"] is not None:
         facts.append(f"θ = {ranking['theta']:.2f}, {ranking['theta_source']}")
     return f"Most changed in {name} ({'; '.join(facts)})"
+
+
+def measured_with(ranking: RankingSummary) -> str:
+    """The model and the weights that a ranking rests on."""
+    facts = []
+    if embedding := ranking["embedding"]:
+        facts.append(f"Measured with {embedding['model'] or embedding['encoder']}.")
+    if (known := ranking["familiarity"]) is not None:
+        facts.append(f"Its familiarity with this text's language is {known:.2f}, on a scale from 0 to 1.")
+    if len(weights := ranking["weights"] or {}) > 1:
+        shares = {PARTS[part].label: weight / sum(weights.values()) for part, weight in weights.items()}
+        facts.append(
+            f"The blend: {', '.join(f'{name} {share:.0%}' for name, share in shares.items() if share > 1e-5)}."
+        )
+    return " ".join(facts)
 
 
 def _number(value: float | None) -> str:

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from datetime import timedelta
 from typing import Any, NamedTuple
@@ -14,6 +14,7 @@ from rich.table import Table
 from rich.text import Text
 
 from raysem.report import summary as summaries
+from raysem.report.records import Summary
 
 QUIET_SECONDS = 60
 """Plain output repeats a running row's progress this often."""
@@ -65,12 +66,14 @@ class Terminal:
         if table.rows:
             self.console.print(shown)
 
-    def summary(self, summary: Mapping[str, Any]) -> None:
+    def summary(self, summary: Summary) -> None:
         for table in summaries.tables(summary):
             self.table(table)
         for name, ranking in summary["change"].items():
             self.console.print(f"\n{summaries.ranking_heading(name, ranking)}", style="bold")
-            self.say(", ".join(ranking["top"]))
+            self.say("\n".join(filter(None, [", ".join(ranking["top"]), summaries.measured_with(ranking)])))
+        for warning in summary["warnings"]:
+            self.say(f"\n{warning}")
 
     @contextmanager
     def live(self, rows: Callable[[], list[Row]]) -> Iterator[None]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from raysem.data.pair_files import read_pairs
-from raysem.data.scores import Scores, read_scores
+from raysem.data.scores import ScoreTable, read_scores
 from raysem.data.text import plain_name
 from raysem.errors import InputError, some
 from raysem.stats.metrics import accuracy, confusion, macro_f1, spearman
@@ -59,13 +59,13 @@ def evaluate(prediction: Path, gold: Path) -> Evaluation:
     )
 
 
-def _read_gold(path: Path) -> Scores:
+def _read_gold(path: Path) -> ScoreTable:
     if not re.search(r"\.(jl|jsonl|data|data\.txt)$", plain_name(path)):
         return read_scores(path)
     labels = {pair.id: float(pair.label) for pair in read_pairs(path) if pair.label is not None}
     if not labels:
         raise InputError(f"{path}: these pairs have no labels. Give the file of gold labels.")
-    return Scores(labels=labels)
+    return ScoreTable(labels=labels)
 
 
 def _respelt(given: Mapping[str, float], wanted: Mapping[str, float]) -> dict[str, float]:

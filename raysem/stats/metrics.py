@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-RESAMPLES = 2000
+WORD_RESAMPLES = 2000
 
 
 class Estimate(NamedTuple):
@@ -79,7 +79,7 @@ def pair_scores(words: Sequence[str], gold: ArrayLike, predicted: ArrayLike) -> 
 
 
 def _resamples(size: int) -> list[NDArray[np.int64]]:
-    return list(np.random.default_rng(0).integers(size, size=(RESAMPLES, size))) if size > 2 else []
+    return list(np.random.default_rng(0).integers(size, size=(WORD_RESAMPLES, size))) if size > 2 else []
 
 
 def _estimate(value: float | None, resampled: Sequence[float | None]) -> Estimate:

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 Array = NDArray[np.float64]
 
-RESAMPLES = 80
+DOCUMENT_RESAMPLES = 80
 ENOUGH = 20
 """The test ends once this many permutations reach the observed distance (Besag and Clifford 1991)."""
 
@@ -52,7 +52,8 @@ def energy_test(
     (found,), (scale,) = split(observed[None])
     rng, reached, done = np.random.default_rng(seed), 0, 0
     a, b = (
-        rng.multinomial(int(own.sum()), own / own.sum(), RESAMPLES).astype(float) for own in (observed, 1 - observed)
+        rng.multinomial(int(own.sum()), own / own.sum(), DOCUMENT_RESAMPLES).astype(float)
+        for own in (observed, 1 - observed)
     )
     error = energy(a, a @ sums, b, b @ sums)[0].std(ddof=1)
     while reached < ENOUGH and done < permutations:

@@ -1,4 +1,4 @@
-"""Config, plan, ledger, stage cache, cluster and the final task. The only importer of Ray and Optuna."""
+"""The driver, which runs a plan on Ray, keeps its ledger and mirrors that in MLflow."""
 
 import os
 

@@ -1,5 +1,5 @@
 """`python -m raysem.sweep`, which is `raysem sweep`."""
 
-from raysem.cli import main
+from raysem.cli.program import main
 
 main("sweep")

@@ -5,19 +5,20 @@ import signal
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 
 from pydantic_core import to_jsonable_python
 
 from raysem.errors import Interrupted, RaysemError, is_disk_full
-from raysem.sweep.ledger import Ledger
-from raysem.sweep.plan import flattened
-from raysem.sweep.searches import Search
-from raysem.sweep.stages import Stage, listed
-from raysem.sweep.workspace import SweepFolder
+from raysem.pipeline.plan import flattened
+from raysem.pipeline.searches import Search
+from raysem.pipeline.stages import Stage, listed
+from raysem.pipeline.workspace import SweepFolder
+from raysem.sweep.ledger.facts import Planned
+from raysem.sweep.ledger.records import Ledger
+from raysem.sweep.running import RunningWork
 
 STOP = "stop"
 """The file in the scratch folder that asks the workers to stop."""
@@ -34,42 +35,6 @@ def describe(error: BaseException) -> str:
     return line if isinstance(error, RaysemError) else f"{type(error).__name__}: {line}"
 
 
-class Pace(NamedTuple):
-    """How far a piece of work is, and where and when this launch first saw it."""
-
-    step: int
-    steps: int
-    first_step: int
-    first_seen: float
-
-    @property
-    def seconds_in_all(self) -> float | None:
-        done = self.step - self.first_step
-        return (time.monotonic() - self.first_seen) / done * self.steps if done > 0 else None
-
-    @property
-    def seconds_left(self) -> float | None:
-        return self.seconds_in_all and self.seconds_in_all * (1 - self.step / self.steps)
-
-
-class Board:
-    """The work that is running now. Unlike the ledger, it is not kept."""
-
-    def __init__(self) -> None:
-        self.paces: dict[str, Pace] = {}
-
-    def advance(self, key: str, step: int, steps: int) -> None:
-        pace = self.paces.get(key)
-        fresh = pace is None or pace.steps != steps or step < pace.step
-        self.paces[key] = Pace(step, steps, step, time.monotonic()) if fresh or not pace else pace._replace(step=step)
-
-    def leave(self, key: str) -> None:
-        self.paces.pop(key, None)
-
-    def is_running(self, key: str) -> bool:
-        return key in self.paces
-
-
 @dataclass
 class Group:
     """A stage as users see it, with the stages that are part of it."""
@@ -79,8 +44,10 @@ class Group:
 
 
 class Control:
-    def __init__(self, folder: SweepFolder, ledger: Ledger, stages: list[Stage], say: Callable[[str], None]) -> None:
-        self.folder, self.ledger, self.board, self._say = folder, ledger, Board(), say
+    """The state of a launch, which the driver's threads share."""
+
+    def __init__(self, folder: SweepFolder, ledger: Ledger, say: Callable[[str], None]) -> None:
+        self.folder, self.ledger, self.running, self._say = folder, ledger, RunningWork(), say
         self.reason: BaseException | None = None
         self.finished: set[str] = set()
         self.searches: list[Search] = []
@@ -91,12 +58,24 @@ class Control:
         self.groups: list[Group] = []
         # Creating a file can fail on the very disk whose filling stops the sweep. Renaming one does not.
         (folder.scratch / f"no-{STOP}").touch()
-        self.add(stages)
 
-    def add(self, stages: list[Stage]) -> None:
+    def add_searches(self, searches: Sequence[Search]) -> list[Search]:
+        """Returns them under the names of their studies in the ledger."""
+        named = [replace(own, study=self.ledger.study_for(own.study, own.objective_key)) for own in searches]
+        self.searches = list({search.study: search for search in [*self.searches, *named]}.values())
+        return named
+
+    def note_planned(self) -> None:
+        trials = {search.study: search.trials for search in self.searches}
+        self.ledger.note("planned", Planned(stages=len(self.groups), trials=trials))
+
+    def add(self, stages: Sequence[Stage]) -> None:
         parts = defaultdict(list)
         for stage in stages:
-            parts[stage.part_of].append(stage)
+            if stage.published:
+                self.last = stage
+            else:
+                parts[stage.part_of].append(stage)
         known = {(group.stage.name, group.stage.key) for group in self.groups}
         self.groups = self.groups + [Group(s, parts[s.name]) for s in parts[None] if (s.name, s.key) not in known]
         for stage in stages:
@@ -119,12 +98,14 @@ class Control:
                 records = [stage.record(), *(part.record() for part in group.parts if part.done)]
                 params = to_jsonable_python(stage.settings)
                 params = flattened(params.pop("settings", {}) | params)
-                params = {k: f"{len(v)} words" if k in ("targets", "keep") else v for k, v in params.items()}
+                params = {
+                    k: f"{len(stage.settings[k])} words" if k in ("targets", "keep") else params[k] for k in params
+                }
                 inputs = " ".join(artifact.key for artifact in listed(stage.inputs)[:4])
-                summary = {"name": group.stage.name, "params": params, "inputs": inputs}
+                summary: dict[str, object] = {"name": group.stage.name, "params": params, "inputs": inputs}
                 summary |= {"started": min(record["started"] for record in records)}
                 summary |= {"node": " ".join(sorted({record["node"] for record in records[bool(group.parts) :]}))}
-                self.ledger.note(key, records[0] | summary)
+                self.ledger.note(key, {**records[0], **summary})
                 self.check_device(records[0]["device"])
         self.finished.add(stage.key)
 

@@ -6,24 +6,26 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
 
 from filelock import FileLock, Timeout
 
+from raysem.config.defaults import with_defaults
+from raysem.config.schema import Config
 from raysem.errors import InputError, Interrupted, is_disk_full
 from raysem.files import digest, remove
+from raysem.pipeline.order import Work, preview
+from raysem.pipeline.plan import Plan, make_plan
+from raysem.pipeline.stages import Cache
+from raysem.pipeline.workspace import SweepFolder, Workspace
 from raysem.report.terminal import Terminal
 from raysem.sweep import progress
-from raysem.sweep.cluster import choose_address
-from raysem.sweep.conclusion import ensemble_stage, is_current, plan_the_rest, publish, require_members
-from raysem.sweep.config import Config
+from raysem.sweep.cluster.connection import choose_address
+from raysem.sweep.conclusion import finished_ensemble, publish
 from raysem.sweep.control import Control, DiskFull, describe
-from raysem.sweep.ledger import Ledger
-from raysem.sweep.plan import Plan, make_plan, preview
+from raysem.sweep.ledger.facts import Ending
+from raysem.sweep.ledger.records import Ledger
+from raysem.sweep.ledger.trials import tidy_trials
 from raysem.sweep.run_view import RunView
-from raysem.sweep.searches import pair_searches, theta_searches, tidy_trials
-from raysem.sweep.stages import Cache, Stage
-from raysem.sweep.workspace import SweepFolder, Workspace
 from raysem.tracking.store import Store
 
 _PACKAGES = ("raysem", "ray", "optuna", "mlflow", "torch", "transformers", "gensim")
@@ -31,11 +33,17 @@ _PACKAGES = ("raysem", "ray", "optuna", "mlflow", "torch", "transformers", "gens
 
 @dataclass(frozen=True)
 class Outcome:
-    """`experiment_id` is None if MLflow could not be brought up to date."""
+    """Where a finished sweep's results and runs are. `experiment_id` is None if MLflow could not be brought up to date."""
 
     results: Path
     store: Store
     experiment_id: str | None
+
+
+def as_started(config: Config, workspace: Workspace) -> Config:
+    """With the defaults under which the sweep of that name was started, if it was."""
+    journal = SweepFolder(workspace.sweeps / config.name).journal
+    return with_defaults(config, Ledger(journal).defaults) if journal.is_file() else config
 
 
 def run_sweep(
@@ -52,6 +60,7 @@ def run_sweep(
     address = choose_address(address)
     store = Store(tracking_uri, workspace.database, workspace.artifacts)
     store.check()
+    config = config if name_by_content else as_started(config, workspace)
     preview(config)
     try:
         try:
@@ -93,27 +102,26 @@ def _run(plan: Plan, folder: SweepFolder, address: str | None, store: Store, ter
     ledger.begin(folder.path.name, plan.identity)
     ledger.note("versions", {name: version(name) for name in _PACKAGES})
     ledger.note("encoders", plan.encoders)
-    control = Control(folder, ledger, plan.stages, terminal.say)
-    control.searches = pair_searches(plan.pairs, plan.config.seed) if plan.pairs else []
-    ledger.note("planned", {"stages": len(control.groups), "trials": {s.study: s.trials for s in control.searches}})
-    for search in control.searches:
+    control, work = Control(folder, ledger, terminal.say), Work(plan, folder.stages, folder.results)
+    for search in control.add_searches(plan.pairs.searches(plan.config.seed) if plan.pairs else ()):
         tidy_trials(ledger, folder, search.subject)
     for note in plan.notes:
-        terminal.say(note)
-    last = _finished_ensemble(plan, control)
-    if last is None or ledger.facts.get("outcome", {}).get("state") != "complete":
+        terminal.say(note.text)
+    with terminal.busy("Reading the data"):
+        last = finished_ensemble(work, control)
+    if last is None or ledger.facts.get("outcome", Ending(state="running"))["state"] != "complete":
         ledger.note("outcome", {"state": "running"})
     if last is None:
-        from raysem.sweep.execution import execute  # Before the mirror's thread starts importing too.
+        from raysem.sweep.cluster.runner import run_on_ray  # Before the mirror's thread starts importing too.
     view = RunView(ledger, folder)
     mirror = BackgroundMirror(
         Mirror(store, name=folder.path.name, sweep_id=ledger.facts["sweep"]["id"]), view, control.say
     )
-    outcome: dict[str, Any] = {"state": "complete"}
+    outcome = Ending(state="complete")
     try:
         if last is None:
             with terminal.live(lambda: progress.rows(control)):
-                last = execute(plan, control, address)
+                last = run_on_ray(work, control, address)
         publish(last, ledger, folder)
         outcome["ended"] = ledger.facts["ensemble"]["ended"]
     except BaseException as error:
@@ -129,19 +137,3 @@ def _run(plan: Plan, folder: SweepFolder, address: str | None, store: Store, ter
         if mirror.problem:
             terminal.say(f"MLflow is not up to date ({mirror.problem}). Run the same command again to catch up.")
     return Outcome(folder.results, store, None if mirror.problem else mirror.mirror.experiment_id)
-
-
-def _finished_ensemble(plan: Plan, control: Control) -> Stage | None:
-    """The ensemble task, if it and all before it are done, so that Ray need not start."""
-    ledger = control.ledger
-    if any(search.missing(ledger) for search in control.searches) or not all(stage.done for stage in plan.screening):
-        return None
-    require_members(plan, ledger)
-    control.add(later := plan_the_rest(plan, ledger, control.folder))
-    if not all(stage.key in control.finished for stage in plan.stages + later):
-        return None
-    thetas = theta_searches(plan)
-    if any(search.missing(ledger) for search, _ in thetas.values()):
-        return None
-    last = ensemble_stage(plan, ledger, control.folder, thetas)
-    return last if last.done or is_current(last, control.folder) else None

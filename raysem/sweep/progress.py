@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from statistics import fmean
 
 from raysem.pairs.selection import SCORE
+from raysem.pipeline.searches import Search
 from raysem.report.terminal import Row
 from raysem.sweep.control import Control, Group
-from raysem.sweep.searches import Search
 
 
 def rows(control: Control) -> list[Row]:
@@ -22,8 +22,8 @@ def _stage_row(group: Group, control: Control) -> Row:
     if key in control.finished:
         return Row(name, "done")
     if 0 < (parts_done := sum(part.key in control.finished for part in group.parts)) < len(group.parts):
-        control.board.advance(key, parts_done, len(group.parts))
-    pace = control.board.paces.get(key)
+        control.running.advance(key, parts_done, len(group.parts))
+    pace = control.running.paces.get(key)
     return Row(name, "running", pace.step, pace.steps, pace.seconds_left) if pace else Row(name, "waiting")
 
 
@@ -38,7 +38,7 @@ def _search_rows(search: Search, control: Control) -> Iterator[Row]:
         best = max((row[SCORE] for row in trial.history), default=None)
         values = (f"{k}={v:.2g}" if isinstance(v, float) else f"{k}={v}" for k, v in trial.params.items())
         detail = trial.facts.get("failure") or " ".join(values)
-        if pace := control.board.paces.get(f"{search.study}/{trial.number}"):
+        if pace := control.running.paces.get(f"{search.study}/{trial.number}"):
             yield Row(trial.name, "running", pace.step, pace.steps, pace.seconds_left, best, detail)
             durations += [pace.seconds_in_all] if pace.seconds_in_all else []
         else:

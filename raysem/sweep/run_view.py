@@ -1,12 +1,16 @@
 """The ledger as MLflow's runs."""
 
+import math
 import re
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator
 
+from raysem.files import read_json
 from raysem.pairs.selection import SCORE
-from raysem.sweep.ledger import Ledger, TrialRecord
-from raysem.sweep.workspace import SweepFolder
+from raysem.pipeline.stages import RECORD
+from raysem.pipeline.workspace import SweepFolder
+from raysem.report.records import ScoreRow
+from raysem.sweep.ledger.facts import Edition, Ending, StageFacts
+from raysem.sweep.ledger.records import Ledger, TrialRecord
 from raysem.tracking.runs import Point, Run, Status
 
 _STATUS: dict[str, Status] = {"complete": "FINISHED", "pruned": "FINISHED", "failed": "FAILED", "running": "RUNNING"}
@@ -17,7 +21,7 @@ class RunView:
 
     def __init__(self, ledger: Ledger, folder: SweepFolder) -> None:
         self.ledger, self.folder = ledger, folder
-        self.outcome: dict[str, Any] | None = None
+        self.outcome: Ending | None = None
         """Stands in for the ledger's outcome when a full disk kept it from being written."""
         self._finished: dict[str, Run] = {}
 
@@ -25,7 +29,9 @@ class RunView:
         facts = self.ledger.facts
         sweep, outcome = facts["sweep"], self.outcome or facts["outcome"]
         ensemble = facts.get("ensemble")
-        scores = list(_score_points(ensemble)) if ensemble else []
+        scores = list(_score_points(ensemble["scores"], ensemble)) if ensemble else []
+        # MLflow cannot delete a metric, so a score that is gone becomes NaN.
+        withdrawn = _score_points(ensemble.get("withdrawn", ()), ensemble) if ensemble else ()
         runs = [
             Run(
                 "sweep",
@@ -38,7 +44,7 @@ class RunView:
                 tags={"raysem.state": outcome["state"], "raysem.failure": outcome.get("reason", "")}
                 | {"raysem.encoders": " ".join(facts["encoders"])}
                 | {f"version.{name}": number for name, number in facts["versions"].items()},
-                points=scores,
+                points=scores + [point._replace(value=math.nan) for point in withdrawn],
             )
         ]
         for study in self.ledger.studies:
@@ -46,14 +52,19 @@ class RunView:
                 if "settings" in trial.facts:  # The last thing noted before a trial starts.
                     runs.append(self._finished.get(f"{study}/{trial.number}") or self._trial(trial, outcome))
         runs += [self._finished.get(key) or self._stage(key, stage) for key, stage in self.ledger.stages.items()]
-        if ensemble and outcome["state"] != "running" and self.folder.results.exists():
+        if ensemble and outcome["state"] != "running" and self._holds(ensemble):
             runs.append(self._ensemble(ensemble, scores))
         return runs
 
-    def _trial(self, trial: TrialRecord, outcome: dict[str, Any]) -> Run:
+    def _holds(self, ensemble: Edition) -> bool:
+        """Whether results/ is that very edition, and so may be logged to its run."""
+        record = self.folder.results / RECORD
+        return record.exists() and read_json(record)["ended"] == ensemble["ended"]
+
+    def _trial(self, trial: TrialRecord, outcome: Ending) -> Run:
         facts, key = trial.facts, f"{trial.study}/{trial.number}"
         tags = {"raysem.variant": trial.subject if trial.track == "pairs" else "theta", "raysem.state": trial.state}
-        tags |= {f"raysem.{name}": facts[name] for name in ("failure", "node", "device", "gold") if facts.get(name)}
+        tags |= {f"raysem.{k}": str(v) for k, v in facts.items() if v and k in ("failure", "node", "device", "gold")}
         points = _history_points(trial.history)
         if trial.state in ("complete", "pruned"):
             score = trial.score if trial.score is not None else max(row[SCORE] for row in trial.history)
@@ -68,9 +79,9 @@ class RunView:
             self._finished[key] = run
         return run
 
-    def _stage(self, key: str, stage: dict[str, Any]) -> Run:
+    def _stage(self, key: str, stage: StageFacts) -> Run:
         points = [Point(name, value, 0, stage["ended"]) for name, value in stage["metrics"].items()]
-        tags = {f"raysem.{name}": stage[name] for name in ("node", "device", "inputs")}
+        tags = {"raysem.node": stage["node"], "raysem.device": stage["device"], "raysem.inputs": stage["inputs"]}
         self._finished[key] = Run(
             key,
             stage["name"],
@@ -84,7 +95,7 @@ class RunView:
         )
         return self._finished[key]
 
-    def _ensemble(self, ensemble: dict[str, Any], scores: list[Point]) -> Run:
+    def _ensemble(self, ensemble: Edition, scores: list[Point]) -> Run:
         results = self.folder.results
         files = [path for path in sorted(results.rglob("*")) if path.is_file() and not path.name.startswith(".")]
         named = {path.relative_to(results).as_posix(): path for path in files}
@@ -95,7 +106,7 @@ class RunView:
             if name.endswith(".tsv") and not name.startswith("answer/")
         }
         return Run(
-            "ensemble",
+            ensemble.get("run", "ensemble"),
             "ensemble",
             "ensemble",
             "FINISHED",
@@ -123,10 +134,10 @@ def _history_points(history: list[dict[str, float]]) -> list[Point]:
     ]
 
 
-def _score_points(ensemble: dict[str, Any]) -> Iterator[Point]:
-    """An extended sweep makes the ensemble again, and its scores go to the next step of the same run."""
-    for score in ensemble["scores"]:
+def _score_points(scores: Iterable[ScoreRow], ensemble: Edition) -> Iterator[Point]:
+    """An extended sweep makes the ensemble again, and its scores go to the next step."""
+    for score in scores:
         name = _key(f"{'synthetic.' * score['synthetic']}{score['subject']}.{score['metric']}")
-        for suffix, field in (("", "value"), ("_low", "low"), ("_high", "high")):
-            if score[field] is not None:
-                yield Point(name + suffix, score[field], ensemble["edition"], ensemble["ended"])
+        for suffix, value in (("", score["value"]), ("_low", score["low"]), ("_high", score["high"])):
+            if value is not None:
+                yield Point(name + suffix, value, ensemble["edition"], ensemble["ended"])

@@ -1,32 +1,54 @@
 """The state of a workspace's sweeps, from their ledgers alone."""
 
 from collections import Counter
-from typing import Any
+from typing import TypedDict
 
 from filelock import FileLock, Timeout
 
-from raysem.sweep.ledger import Ledger
-from raysem.sweep.workspace import SweepFolder, Workspace
+from raysem.pipeline.workspace import SweepFolder, Workspace
+from raysem.sweep.ledger.facts import Ending, Planned
+from raysem.sweep.ledger.records import Ledger
 
 
-def sweep_states(workspace: Workspace) -> list[dict[str, Any]]:
+class SearchState(TypedDict):
+    planned: int
+    complete: int
+    pruned: int
+    failed: int
+    unfinished: int
+    best_score: float | None
+
+
+class SweepState(TypedDict):
+    name: str
+    state: str
+    reason: str | None
+    stages: dict[str, int]
+    trials: dict[str, SearchState]
+    results: str | None
+
+
+def sweep_states(workspace: Workspace) -> list[SweepState]:
     return [_state(SweepFolder(journal.parent)) for journal in sorted(workspace.sweeps.glob("*/ledger.jsonl"))]
 
 
-def _state(folder: SweepFolder) -> dict[str, Any]:
+def _state(folder: SweepFolder) -> SweepState:
     ledger = Ledger(folder.journal)
-    outcome, planned = ledger.facts.get("outcome", {}), ledger.facts.get("planned", {"stages": 0, "trials": {}})
-    state = outcome.get("state", "running")
+    outcome = ledger.facts.get("outcome", Ending(state="running"))
+    state, planned = outcome["state"], ledger.facts.get("planned", Planned(stages=0, trials={}))
     if state == "running" and not _has_driver(folder):
         state = "interrupted"
-    trials = {}
+    trials: dict[str, SearchState] = {}
     for study in dict.fromkeys([*planned["trials"], *ledger.studies]):
         begun, best = ledger.trials(study), ledger.best(study)
         counts = Counter(trial.state for trial in begun)
         trials[study.removeprefix("pairs/")] = {
             "planned": max(planned["trials"].get(study, 0), len(begun)),
-            **{name: counts[name] for name in ("complete", "pruned", "failed", "unfinished")},
-            "best_score": best and best.score,
+            "complete": counts["complete"],
+            "pruned": counts["pruned"],
+            "failed": counts["failed"],
+            "unfinished": counts["unfinished"],
+            "best_score": best.score if best else None,
         }
     return {
         "name": folder.path.name,

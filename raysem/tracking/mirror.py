@@ -18,7 +18,7 @@ INTERVAL = 2.0
 
 
 class Mirror:
-    """Runs are found by their tags and written so that writing them again changes nothing."""
+    """A sweep's runs in MLflow. They are found by their tags and written so that writing them again changes nothing."""
 
     def __init__(self, store: Store, *, name: str, sweep_id: str) -> None:
         self.store, self.name, self.sweep_id = store, name, sweep_id
@@ -103,7 +103,7 @@ class Mirror:
 
 
 class BackgroundMirror:
-    """Syncs every few seconds. `problem` says why the last attempt failed, if it did."""
+    """A thread that syncs every few seconds. `problem` says why the last attempt failed, if it did."""
 
     def __init__(self, mirror: Mirror, runs: Callable[[], Sequence[Run]], say: Callable[[str], None]) -> None:
         self.mirror, self._runs, self._say = mirror, runs, say

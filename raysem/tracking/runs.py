@@ -1,8 +1,9 @@
 """What a run should hold, as plain values."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 Status = Literal["RUNNING", "FINISHED", "FAILED", "KILLED"]
 
@@ -18,7 +19,10 @@ class Point(NamedTuple):
 
 @dataclass(frozen=True)
 class Run:
-    """`key` is unique within the sweep. `tables` (TSV) and `files` are paths, each under its artifact's name."""
+    """An MLflow run. `key` is unique within the sweep.
+
+    `tables` (TSV) and `files` are paths, each under its artifact's name.
+    """
 
     key: str
     name: str
@@ -26,8 +30,8 @@ class Run:
     status: Status
     started: float
     ended: float | None = None
-    params: dict[str, Any] = field(default_factory=dict)
-    tags: dict[str, Any] = field(default_factory=dict)
+    params: Mapping[str, object] = field(default_factory=dict)
+    tags: Mapping[str, object] = field(default_factory=dict)
     points: list[Point] = field(default_factory=list)
     tables: dict[str, Path] = field(default_factory=dict)
     files: dict[str, Path] = field(default_factory=dict)

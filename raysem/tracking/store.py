@@ -1,8 +1,6 @@
 """Where the runs are kept: the workspace's own SQLite file, or any tracking URI."""
 
 import re
-import sqlite3
-from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,6 +10,7 @@ from filelock import FileLock
 
 from raysem.errors import InputError
 from raysem.files import written_aside
+from raysem.tracking.mlflow_private import create_schema, relocate
 
 _SECRETS = re.compile(r"(?<=://)(?P<login>\S*)@|[?&;](?:password|pwd|token|secret)\w*=(?P<value>[^&;\s]*)", re.I)
 _SCHEMES = ("http", "https", "sqlite", "postgresql", "mysql", "mssql", "databricks", "arn")
@@ -23,7 +22,7 @@ def sqlite_uri(database: Path) -> str:
 
 @dataclass(frozen=True, repr=False)
 class Store:
-    """`given` may hold credentials, so it is shown only through `redact`."""
+    """A place for runs. `given` may hold credentials, so it is shown only through `redact`."""
 
     given: str | None
     database: Path
@@ -64,20 +63,7 @@ class Store:
         self.artifacts.mkdir(parents=True, exist_ok=True)
         with FileLock(self.artifacts.parent / "mlflow.lock"):
             if not self.database.exists():
-                from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
-
                 # MLflow's own creation of the schema survives neither a race nor a kill.
                 with written_aside(self.database, self.artifacts.parent) as aside:
-                    SqlAlchemyStore(sqlite_uri(aside), self.artifacts.parent.as_uri()).engine.dispose()
-            self._relocate()
-
-    def _relocate(self) -> None:
-        """MLflow stores absolute paths and has no call to change them. A copy would write into its original."""
-        here = self.artifacts.as_uri()
-        with closing(sqlite3.connect(self.database, timeout=60)) as database, database:
-            query = "SELECT experiment_id, artifact_location FROM experiments WHERE artifact_location LIKE ?"
-            for experiment, old in database.execute(query, ["file://%/mlruns/artifacts/%"]).fetchall():
-                if (new := f"{here}/{old.rpartition('/')[2]}") != old:
-                    for table, column in (("experiments", "artifact_location"), ("runs", "artifact_uri")):
-                        update = f"UPDATE {table} SET {column} = replace({column}, ?, ?) WHERE experiment_id = ?"
-                        database.execute(update, [old, new, experiment])
+                    create_schema(sqlite_uri(aside), self.artifacts.parent)
+            relocate(self.database, self.artifacts)

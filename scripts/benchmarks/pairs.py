@@ -8,7 +8,7 @@ from itertools import islice
 from typing import Any
 
 import torch
-from safetensors.torch import load_model, save_model
+from safetensors.torch import load_member, save_member
 
 from raysem.data.cleaning import clean_usage
 from raysem.encoder.model import last_tokenizer
@@ -101,13 +101,13 @@ def predict(bench: Bench, large: bool) -> Race:
     known = stock.Data(bench.encoder, EXPERTS, bench.lexicon())
     known.encode(pairs)
     for name in VARIANTS:
-        save_model(stock.Model(bench.encoder, name, known), str(folder / name))
+        save_member(stock.Model(bench.encoder, name, known), str(folder / name))
 
     def baseline() -> None:
         data = stock.Data(bench.encoder, EXPERTS, bench.lexicon())
         examples, found = data.encode(pairs), []
         for name in VARIANTS:
-            load_model(model := stock.Model(bench.encoder, name, data), folder / name)
+            load_member(model := stock.Model(bench.encoder, name, data), folder / name)
             found.append(stock.probabilities(model.to(bench.device), data, examples, bench.device))
         torch.stack(found).mean(0)
 

@@ -64,7 +64,7 @@ def sweep(bench: Bench, large: bool) -> Race:
 
 def _scaling(stages: tuple[str, ...], options: list[object], bench: Bench, sentences: int, targets: int) -> Race:
     """One worker against two, from the start of the first of `stages` to the end of the last."""
-    from raysem.sweep.ledger import Ledger
+    from raysem.sweep.ledger.records import Ledger
 
     folder = eras(bench, sentences, targets)[0][0].parent
 

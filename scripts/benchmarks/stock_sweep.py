@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 import raysem.tracking  # noqa: F401 (turns off MLflow's telemetry)
+from raysem.config.schema import Resources
 from raysem.data.pair_files import read_pairs
-from raysem.sweep.cluster import choose_address, connected
-from raysem.sweep.config import Resources
+from raysem.sweep.cluster.connection import choose_address, connected
 
 
 def train(params: dict[str, Any], given: dict[str, Any], lexicon: Path) -> None:

@@ -1,0 +1,1 @@
+"""What a config may hold, and reading and merging one."""

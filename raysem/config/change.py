@@ -1,0 +1,123 @@
+"""The section `change` of a config."""
+
+from collections.abc import Sized
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from raysem.change.circe import CIRCE_PARTS
+from raysem.change.parts import PARTS, Source
+from raysem.change.settings import ClassifierSettings, EmbeddingSettings, PartName, SgnsSettings
+from raysem.config.common import Name
+from raysem.encoder.settings import Count, Share
+from raysem.settings import Settings
+
+Weights = dict[PartName, Annotated[float, Field(ge=0)]]
+
+
+def _comma_separated(value: Any) -> Any:
+    return [str(name).strip() for name in (value if isinstance(value, list | tuple) else str(value).split(","))]
+
+
+class DatasetConfig(Settings):
+    path: str | None = None
+    corpora: Annotated[list[str], Field(min_length=2)] | None = None
+    periods: Annotated[list[str], BeforeValidator(_comma_separated)] | None = None
+    text_column: str | None = None
+    date_column: str | None = None
+    document_column: str | None = None
+    language: str = "auto"
+    targets: str | None = None
+    gold: str | None = None
+    tune_words: str | None = None
+    form: Literal["lemma", "token"] | None = None
+    groupings: tuple[str, str] | None = None
+    encoder: str | None = None
+    accuracy: Share | None = None
+    group: Name = "all"
+
+    @model_validator(mode="before")
+    @classmethod
+    def _bare_path(cls, value: Any) -> Any:
+        return {"path": value} if isinstance(value, str) else value
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        if (self.path is None) == (self.corpora is None):
+            raise ValueError(
+                "give either path (a table, or a data set's folder) or corpora (each period's file or folder)."
+            )
+        return self
+
+
+class ThetaConfig(Settings):
+    trials: Annotated[int, Field(ge=0)] = 20
+    value: Share | None = None
+    oracle: bool = False
+
+
+class ChangeConfig(Settings):
+    datasets: Annotated[dict[Name, DatasetConfig], Field(min_length=1)]
+    method: Literal["blend", "sgns", "time-classifier", "circe", "encoder"] = "blend"
+    weights: Weights = {"sgns": 1, "apd": 3, "centred_prt": 1}
+    unfamiliar_weights: Weights | None = {"sgns": 2, "centred_prt": 1}
+    sgns_words: Count = 2_000_000
+    discovery_weights: Weights = {"effect": 2, "screen": 1}
+    min_count: Count = 3
+    vocabulary_count: Count = 30
+    candidates: Count = 300
+    controls: Annotated[int, Field(ge=0)] = 100
+    alpha: Annotated[float, Field(gt=0, lt=1)] = 0.05
+    max_usages: Count | None = 100
+    sgns: SgnsSettings = SgnsSettings()
+    classifier: ClassifierSettings = ClassifierSettings()
+    embedding: EmbeddingSettings = EmbeddingSettings()
+    theta: ThetaConfig = ThetaConfig()
+
+    @property
+    def parts(self) -> list[str]:
+        """The rankings that the method rests on."""
+        either = [*self.weights.items(), *(self.unfamiliar_weights or {}).items()]
+        parts = {
+            "blend": list(dict.fromkeys(part for part, weight in either if weight)),
+            "sgns": ["sgns"],
+            "time-classifier": ["time_classifier"],
+            "circe": list(CIRCE_PARTS),
+            "encoder": [self.embedding.distance],
+        }
+        return parts[self.method]
+
+    def parts_from(self, source: Source) -> list[str]:
+        return [part for part in self.parts if PARTS[part].source == source]
+
+    @property
+    def asks_familiarity(self) -> bool:
+        return self.method == "blend" and bool(self.unfamiliar_weights and self.parts_from("encoder"))
+
+    def given(self, targets: Sized) -> "ChangeConfig":
+        """As it applies to a data set with these targets, or with none."""
+        discovery = {"weights": self.discovery_weights, "unfamiliar_weights": None}
+        return self if len(targets) else self.model_copy(update=discovery)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _own_weights_hold_in_any_language(cls, values: Any) -> Any:
+        return {"unfamiliar_weights": None} | values if isinstance(values, dict) and "weights" in values else values
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        for_targets = [self.weights, *([] if self.unfamiliar_weights is None else [self.unfamiliar_weights])]
+        if not all(any(weights.values()) for weights in [*for_targets, self.discovery_weights]):
+            raise ValueError("a blend's weights are all 0. Give one part a weight.")
+        if misplaced := [part for weights in for_targets for part in weights if PARTS[part].discovery_only]:
+            raise ValueError(f"weights: {misplaced[0]} serves only the whole vocabulary. Use discovery_weights.")
+        if self.embedding.model and not self.parts_from("encoder"):
+            raise ValueError(
+                "embedding.model serves the methods encoder and blend, with a distance such as apd. Use one."
+            )
+        if self.theta.value is not None and self.method != "circe":
+            raise ValueError("theta.value serves only the method circe. Set that method too.")
+        return self
+
+    def classifier_for(self, dataset: DatasetConfig) -> ClassifierSettings:
+        return self.classifier.model_copy(update={"encoder": dataset.encoder or self.classifier.encoder})

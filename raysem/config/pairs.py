@@ -1,0 +1,136 @@
+"""The section `pairs` of a config."""
+
+from typing import Annotated, Any, Self, get_args
+
+from pydantic import Field, ValidationError, model_validator
+
+from raysem.config.common import Name, Paths, describe_problems
+from raysem.encoder.settings import Count
+from raysem.errors import suggest
+from raysem.pairs.settings import Architecture, PairSettings
+from raysem.settings import Settings
+
+Params = dict[str, Any]
+"""Values for some of the settings of a model, by their names."""
+
+
+class Range(Settings):
+    """The values that a search may give a setting: `low` to `high`, or one of `choices`."""
+
+    low: float | None = None
+    high: float | None = None
+    log: bool = False
+    choices: Annotated[list[Any], Field(min_length=1)] | None = None
+
+    @model_validator(mode="after")
+    def _well_formed(self) -> Self:
+        if self.choices is not None:
+            if self.low is not None or self.high is not None:
+                raise ValueError("give either low and high, or choices, and not both.")
+        elif self.low is None or self.high is None:
+            raise ValueError("give both low and high, or a list of choices.")
+        elif self.low >= self.high:
+            raise ValueError(f"low ({self.low}) must be under high ({self.high}). To fix a value, put it in settings.")
+        elif self.log and self.low <= 0:
+            raise ValueError(f"a log range must start above 0, not at {self.low}.")
+        return self
+
+    @property
+    def extremes(self) -> list[Any]:
+        return self.choices or [self.low, self.high]
+
+
+class Variant(Settings):
+    """One line of models: the settings that all its trials share, and those that they vary."""
+
+    settings: PairSettings
+    search: dict[str, Range]
+
+    def with_values(self, values: Params) -> PairSettings:
+        return PairSettings(**self.settings.model_dump() | values)
+
+    @property
+    def extremes(self) -> list[PairSettings]:
+        """Settings that between them show every choice, and both ends of every range."""
+        varied = [{key: value} for key, span in self.search.items() for value in span.extremes]
+        first = {key: span.extremes[0] for key, span in self.search.items()}
+        return [self.with_values(first | values) for values in varied or [{}]]
+
+
+class TeacherConfig(Settings):
+    """A `model` whose vectors a bi-encoder learns, on so many words of each of `texts`."""
+
+    model: str
+    texts: Annotated[dict[str, Count], Field(min_length=1)]
+
+
+class PairsConfig(Settings):
+    train: Paths = []
+    augment: Paths = []
+    senses: Paths = []
+    teacher: TeacherConfig | None = None
+    select: str | None = None
+    report: str | None = None
+    test: str | None = None
+    held_out: Annotated[float, Field(gt=0, lt=0.5)] = 0.2
+    vectors: str = "sgns"
+    tagger: str | None = None
+    trials: Count = 8
+    prune_after: Count | None = 1
+    settings: PairSettings = PairSettings()
+    search: dict[str, Range] = {
+        "fgm_epsilon": Range(low=0.05, high=2, log=True),
+        "lr_encoder": Range(low=3e-6, high=6e-5, log=True),
+        "lr_experts": Range(low=3e-5, high=1e-3, log=True),
+    }
+    variants: Annotated[dict[Name, Params], Field(min_length=1)] = {"base": {}, "s_gate": {}, "j_gate": {}}
+    ensemble: Annotated[list[str], Field(min_length=1)] | None = None
+
+    @property
+    def members(self) -> list[str]:
+        return list(dict.fromkeys(self.ensemble or self.variants))
+
+    @property
+    def bi_variant(self) -> str | None:
+        bi = (n for n in self.variants if all(s.architecture == "bi" for s in self.variant(n).extremes))
+        return next(bi, None)
+
+    def variant(self, name: str) -> Variant:
+        """A variant named after an architecture has that one. A setting that it fixes is not searched for it."""
+        fixed = ({"architecture": name} if name in get_args(Architecture) else {}) | self.variants[name]
+        search = {key: span for key, span in self.search.items() if key not in fixed}
+        if "search" not in self.model_fields_set:
+            search = {key: span for key, span in search.items() if key not in self.settings.model_fields_set}
+        settings = PairSettings.model_validate(self.settings.model_dump() | fixed)
+        if settings.architecture == "bi" and not settings.vector_size and "architecture" not in search:
+            search.pop("lr_experts", None)  # It has no new weights to train.
+        return Variant(settings=settings, search=search)
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        for key, span in self.search.items():
+            if key in self.settings.model_fields_set and "search" in self.model_fields_set:
+                raise ValueError(f"{key} is both in settings and in search. Set pairs.search.{key} to null to fix it.")
+            for value in span.extremes:
+                try:
+                    PairSettings(**{key: value})
+                except ValidationError as error:
+                    raise ValueError(describe_problems(error, "search")) from None
+        for name in self.variants:
+            try:
+                self.variant(name)
+            except ValidationError as error:
+                raise ValueError(describe_problems(error, "variants", name)) from None
+            if name in ("ensemble", "theta", "frozen"):
+                raise ValueError(f"a variant cannot be called {name}. Rename it.")
+        if not (self.train or self.senses):
+            raise ValueError("there is nothing to learn from. Give pairs as train, or sense-marked text as senses.")
+        kinds = {name: {s.architecture for s in self.variant(name).extremes} for name in self.variants}
+        if (self.senses or self.teacher) and not any("bi" in own for own in kinds.values()):
+            raise ValueError("senses and a teacher serve only a bi-encoder. Set variants to {bi: {}}.")
+        if not self.train and (others := [name for name, own in kinds.items() if own != {"bi"}]):
+            raise ValueError(f"the variant {others[0]} learns from pairs alone. Give train, or remove it.")
+        for name in self.members:
+            if name not in self.variants:
+                raise ValueError(f"ensemble: there is no variant {name}. {suggest(name, self.variants)}")
+        return self

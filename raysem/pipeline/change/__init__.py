@@ -1,0 +1,1 @@
+"""The change track's plan, jobs and results."""

@@ -1,0 +1,102 @@
+"""The records of one change data set in a plan."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from raysem.change.assessment import Measured
+from raysem.change.periods import Survey
+from raysem.change.vocabulary import Vocabulary, frequency, usage_counts
+from raysem.config.change import ChangeConfig
+from raysem.data.records import ChangeData
+from raysem.pipeline.embedding import Embedder
+from raysem.pipeline.stages import Artifact, Identity, Stage
+from raysem.report.records import Note
+
+
+@dataclass(frozen=True)
+class Corpora:
+    """A data set's text after the first pass. `key` stands for its content, and `files` are `write_periods`'."""
+
+    data: ChangeData
+    key: str
+    files: dict[str, Artifact]
+    survey: Survey
+
+    def ends(self, kind: str) -> list[Artifact]:
+        """The first and the last period's file of that kind: words or text."""
+        return [self.files[f"{kind}{period}.txt"] for period in (1, len(self.data.periods))]
+
+
+@dataclass(frozen=True)
+class Words:
+    """The words to rank, why others are not, and the controls. With no targets, they come from a `vocabulary`."""
+
+    survey: Survey
+    vocabulary: Vocabulary | None
+    ranked: list[str]
+    unscored: dict[str, str]
+    controls: list[str] = field(default_factory=list)
+
+    def counts(self, word: str) -> list[int]:
+        return usage_counts(self.survey, self.vocabulary, word)
+
+    def frequencies(self, words: list[str]) -> dict[str, float]:
+        return {word: frequency(self.counts(word)) for word in words}
+
+
+class CorpusStages(NamedTuple):
+    """The stages that learn from whole corpora. `sgns` ends with the one that gives the distances."""
+
+    contexts: Stage
+    sgns: list[Stage]
+    classifier: Stage | None
+
+    @property
+    def all(self) -> list[Stage]:
+        return [self.contexts, *self.sgns, *([self.classifier] if self.classifier else [])]
+
+    @property
+    def screens(self) -> list[Stage]:
+        """Those that decide which words of a vocabulary are examined."""
+        return [self.contexts, *self.sgns[-1:]]
+
+
+@dataclass(frozen=True)
+class TextPlan:
+    """The work on a data set's text. With no `embedder`, the method needs none, or the pairs track has yet to train it."""
+
+    corpora: Corpora
+    words: Words
+    stages: CorpusStages
+    embedder: Embedder | None
+
+
+@dataclass(frozen=True)
+class DatasetPlan:
+    """A data set, read and checked. `known` is what is known before any stage runs. Finished rankings have no `text`."""
+
+    known: Measured
+    group: str
+    config: ChangeConfig
+    text: TextPlan | None
+    notes: list[Note]
+    identity: Identity
+
+    @property
+    def name(self) -> str:
+        return self.known.name
+
+
+@dataclass(frozen=True)
+class Examination:
+    """The stages that embed, measure, test and explain a data set's words, which are `words` once they are sampled.
+
+    `parts` names the stage that holds each part's scores, and `findings` is the one with the tests and explanations.
+    """
+
+    words: Words
+    stages: list[Stage]
+    parts: dict[str, Stage]
+    findings: Stage
+    probe: Stage | None
+    embedder: Embedder | None

@@ -1,0 +1,118 @@
+"""What a data set's finished stages found, gathered for the search for θ and for the ensemble task."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from raysem.change.assessment import Measured, tuning
+from raysem.change.blend import Scores
+from raysem.change.circe import heuristic_theta, peak
+from raysem.change.discovery import over_vocabulary
+from raysem.change.explanation import Explanation
+from raysem.change.familiarity import familiarity
+from raysem.change.weights import blend_weights
+from raysem.config.change import ThetaConfig
+from raysem.config.pairs import Range
+from raysem.files import digest, read_json
+from raysem.pipeline.change import jobs
+from raysem.pipeline.change.dataset import DatasetPlan, Examination, TextPlan
+from raysem.pipeline.searches import Search
+from raysem.pipeline.stages import COLLECTED
+from raysem.report.records import PeriodSummary
+from raysem.stats.metrics import Estimate
+from raysem.stats.permutation import Difference
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """All that was found out about a data set. One of finished rankings has no periods.
+
+    `company` holds each word's forms, neighbours and collocates. `keys` are those of the text and of the stages.
+    """
+
+    measured: Measured
+    group: str
+    periods: list[PeriodSummary] = field(default_factory=list)
+    counts: dict[str, list[int]] = field(default_factory=dict)
+    unscored: dict[str, str] = field(default_factory=dict)
+    controls: list[str] | None = None
+    alpha: float = 0.05
+    differences: dict[str, Difference] = field(default_factory=dict)
+    explanations: dict[str, Explanation] = field(default_factory=dict)
+    company: dict[str, Mapping[str, object]] = field(default_factory=dict)
+    familiarity: float | None = None
+    keys: list[str] = field(default_factory=list)
+
+
+def gather(plan: DatasetPlan, examined: Examination | None) -> Dataset:
+    if not (plan.text and examined):
+        return Dataset(plan.known, plan.group)
+    corpora, words, config = plan.text.corpora, examined.words, plan.config
+    findings: dict[str, jobs.Finding] = read_json(examined.findings.output.path / COLLECTED)
+    company, survey = read_json(plan.text.stages.contexts.output.path / jobs.COMPANY), corpora.survey
+    sizes = zip(corpora.data.periods, survey.documents, survey.tokens, strict=True)
+    known = familiarity(examined.probe.record()["metrics"].get("separation")) if examined.probe else None
+    return Dataset(
+        _measured(plan, plan.text, examined, known),
+        plan.group,
+        [PeriodSummary(name=name, documents=documents, words=tokens) for name, documents, tokens in sizes],
+        {word: words.counts(word) for word in [*words.ranked, *words.controls, *words.unscored]},
+        words.unscored,
+        words.controls if config.controls else None,
+        config.alpha,
+        {word: Difference(*tested) for word, own in findings.items() if (tested := own.get("difference"))},
+        {word: own["explanation"] for word, own in findings.items() if "explanation" in own},
+        {word: {"forms": survey.forms.get(word, []), **company.get(word, {})} for word in words.ranked},
+        known,
+        [corpora.key, *(stage.key for stage in [*plan.text.stages.all, *examined.stages] if not stage.part_of)],
+    )
+
+
+def _measured(plan: DatasetPlan, text: TextPlan, examined: Examination, familiarity: float | None) -> Measured:
+    found = {stage.key: read_json(stage.output.path / COLLECTED) for stage in examined.parts.values()}
+    estimates = {
+        part: {word: own["distances"][part] for word, own in found[stage.key].items() if part in own["distances"]}
+        for part, stage in examined.parts.items()
+    }
+    parts, lows, highs = ({part: _column(each, column) for part, each in estimates.items()} for column in range(3))
+    config, words, classifier, tokens = plan.config, examined.words, text.stages.classifier, text.corpora.survey.tokens
+    weights = blend_weights(
+        config.weights if config.method == "blend" else dict.fromkeys(config.parts, 1),
+        config.unfamiliar_weights,
+        familiarity,
+        words=min(tokens[0], tokens[-1]),
+        enough=config.sgns_words,
+        screened=bool(words.vocabulary),
+    )
+    blends = config.method == "blend" or (words.vocabulary and config.method != "circe")
+    accuracy = classifier.record()["metrics"]["classifier_accuracy"] if classifier else None
+    data = replace(
+        plan.known, parts=parts, lows=lows, highs=highs, accuracy=accuracy, weights=weights if blends else None
+    )
+    if not words.vocabulary:
+        return data
+    screen = read_json(text.stages.contexts.output.path / jobs.SCREEN)
+    return over_vocabulary(data, screen, words.frequencies(words.ranked), words.controls)
+
+
+def _column(estimates: Mapping[str, Estimate], column: int) -> Scores:
+    return {word: value for word, own in estimates.items() if (value := own[column]) is not None}
+
+
+def theta_searches(datasets: Sequence[Measured], config: ThetaConfig, seed: int) -> list[Search]:
+    """ρ(θ) is a step function whose best step may be narrow, so its peak is tried along with 0, 1 and the heuristic."""
+    searches = []
+    for data in datasets if config.value is None and config.trials else ():
+        if found := tuning(data, datasets, oracle=config.oracle):
+            thetas = [heuristic_theta(data.accuracy or 0.5), peak(curve := found.objective.curve()), 0.0, 1.0]
+            search = Search(
+                f"theta/{data.name}",
+                config.trials,
+                {"theta": Range(low=0, high=1)},
+                seed,
+                first=[{"theta": theta} for theta in dict.fromkeys(thetas)],
+                tuning=found,
+                objective_key=digest(curve),
+                synthetic=data.synthetic,
+            )
+            searches.append(search)
+    return searches

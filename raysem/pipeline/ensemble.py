@@ -1,0 +1,84 @@
+"""The ensemble task: it averages the best trials, blends the rankings, scores the report split and writes results/."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from importlib.metadata import version
+from pathlib import Path
+
+from raysem.change.assessment import Tuned, assess
+from raysem.config.schema import Config
+from raysem.files import write_json
+from raysem.pipeline.change.measuring import Dataset
+from raysem.pipeline.change.results import means, write_ranking
+from raysem.pipeline.pairs.results import Winners, conclude
+from raysem.pipeline.plan import Plan
+from raysem.pipeline.stages import Artifact, Inputs, Job, Stage, key_of, versioned
+from raysem.report.page import write_page
+from raysem.report.records import RESULTS_FORMAT, EncoderSummary, Note, Score, Summary
+
+
+@dataclass(frozen=True)
+class Findings:
+    """All that the stages and the searches found. `tuned` and `embeddings` are by data set."""
+
+    pairs: Winners | None
+    datasets: list[Dataset]
+    tuned: Mapping[str, Tuned]
+    embeddings: Mapping[str, EncoderSummary]
+
+
+def ensemble_stage(plan: Plan, findings: Findings, inputs: Inputs, aside: Path, results: Path) -> Stage:
+    """Its output is made in `aside`, and belongs in `results`.
+
+    The config, the notes and the encoders' names hold paths, so that a move of the data would change the key. They are
+    left out of it, as all that they stand for is there by its content.
+    """
+    config, pairs = plan.config, findings.pairs
+    nameless = pairs and [replace(m, settings=m.settings.model_copy(update={"encoder": ""})) for m in pairs.members]
+    keyed = {
+        "findings": replace(findings, pairs=pairs and replace(pairs, members=nameless or []), embeddings={}),
+        "name": config.name,
+        "paper": config.paper,
+        "theta": config.change and config.change.theta.value,
+    }
+    key = key_of(ensemble, inputs, keyed)
+    settings = {"findings": findings, "config": config, "notes": plan.notes}
+    output = Artifact(key, aside / f"results-{key}")
+    return Stage("ensemble", ensemble, inputs, settings, output, "inference" if pairs else "plain", published=results)
+
+
+@versioned(1)
+def ensemble(
+    job: Job,
+    findings: Findings,
+    config: Config,
+    notes: list[Note],
+    splits: Path | None = None,
+    lexicon: Path | None = None,
+    encoders: Sequence[Path] = (),
+    weights: Sequence[Path] = (),
+) -> None:
+    pairs = conclude(job, findings.pairs, splits, lexicon, encoders, weights) if findings.pairs and splits else None
+    scores, notes = (list(pairs.scores), [*notes, *pairs.notes]) if pairs else ([], notes)
+    fixed_theta = config.change.theta.value if config.change else None
+    assessed, rankings = [], {}
+    for dataset in findings.datasets:
+        name, synthetic = dataset.measured.name, dataset.measured.synthetic
+        assessed.append(assessment := assess(dataset.measured, findings.tuned.get(name), fixed_theta))
+        rankings[name] = write_ranking(job.out, dataset, assessment, findings.embeddings.get(name))
+        scores += [Score(name, metric, *estimate, synthetic) for metric, estimate in assessment.metrics.items()]
+    scores += means(findings.datasets, assessed)
+    summary = Summary(
+        format=RESULTS_FORMAT,
+        version=version("raysem"),
+        name=config.name,
+        paper={"title": config.paper.title, "figures": config.paper.figures} if config.paper else None,
+        pairs=pairs.summary if pairs else None,
+        change=rankings,
+        scores=[score.row() for score in scores],
+        notes=[note.text for note in notes],
+        warnings=[note.text for note in notes if note.kind == "warning"],
+        config=config.model_dump(mode="json"),
+    )
+    write_json(job.out / "summary.json", summary, indent=2)
+    write_page(job.out, summary)

@@ -1,0 +1,182 @@
+"""The order of the work. Ray's runner, the one for a single process, the dry run and "is it finished?" all follow it."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+from raysem.change.assessment import Tuned
+from raysem.config.schema import Config
+from raysem.pipeline.change import preview as change_preview
+from raysem.pipeline.change.dataset import DatasetPlan, Examination
+from raysem.pipeline.change.measuring import Dataset, gather, theta_searches
+from raysem.pipeline.change.word_stages import examine
+from raysem.pipeline.embedding import Embedder
+from raysem.pipeline.ensemble import Findings, ensemble_stage
+from raysem.pipeline.pairs import preview as pairs_preview
+from raysem.pipeline.pairs.results import winners
+from raysem.pipeline.plan import Plan
+from raysem.pipeline.searches import Search, Searched
+from raysem.pipeline.stages import Stage
+
+
+class Runner(Protocol):
+    def start(self, stages: Sequence[Stage]) -> None:
+        """Begin those that are not done. Each comes after those that it needs."""
+
+    def wait(self, stages: Sequence[Stage]) -> None:
+        """Return when they are all done."""
+
+    def search(self, searches: Sequence[Search]) -> dict[str, Searched]:
+        """Run the trials that are missing, and return what each search found, by its subject."""
+
+
+class Work:
+    """The stages and searches of a plan. Each is worked out once, when `STEPS` first asks for it."""
+
+    def __init__(self, plan: Plan, aside: Path, results: Path) -> None:
+        self.plan, self._aside, self._results = plan, aside, results
+        self.searched: dict[str, Searched] = {}
+
+    def _waits(self, dataset: DatasetPlan) -> bool:
+        """Whether its words can be examined only after the screens, or after the pairs track."""
+        return bool(dataset.text and dataset.text.words.vocabulary) or dataset.config.embedding.model == "pairs"
+
+    def _examine(self, datasets: Iterable[DatasetPlan], trained: Embedder | None) -> dict[str, Examination]:
+        cache, seed = self.plan.cache, self.plan.config.seed
+        return {d.name: examine(d, d.text, d.text.embedder or trained, cache, seed) for d in datasets if d.text}
+
+    @cached_property
+    def listed(self) -> dict[str, Examination]:
+        return self._examine((dataset for dataset in self.plan.datasets if not self._waits(dataset)), None)
+
+    @cached_property
+    def trained(self) -> tuple[Stage, Embedder] | None:
+        pairs, change = self.plan.pairs, self.plan.config.change
+        if not (pairs and change and change.embedding.model == "pairs" and (variant := pairs.config.bi_variant)):
+            return None
+        return pairs.trained_encoder(variant, self.searched[variant], self.plan.cache)
+
+    @cached_property
+    def chosen(self) -> dict[str, Examination]:
+        return self._examine(filter(self._waits, self.plan.datasets), self.trained[1] if self.trained else None)
+
+    @cached_property
+    def datasets(self) -> list[Dataset]:
+        return [gather(dataset, (self.listed | self.chosen).get(dataset.name)) for dataset in self.plan.datasets]
+
+    @cached_property
+    def thetas(self) -> list[Search]:
+        change, measured = self.plan.config.change, [dataset.measured for dataset in self.datasets]
+        return theta_searches(measured, change.theta, self.plan.config.seed) if change else []
+
+    @cached_property
+    def ensemble(self) -> Stage:
+        plan, examined, searched = self.plan, self.listed | self.chosen, self.searched
+        pairs = (
+            winners(plan.pairs, {name: searched[name] for name in plan.pairs.config.variants}) if plan.pairs else None
+        )
+        tuned = {
+            search.subject: Tuned(searched[search.subject].best["params"]["theta"], own.tuned_on, own.report_gold)
+            for search in self.thetas
+            if (own := search.tuning) and search.subject in searched
+        }
+        embeddings = {
+            dataset.name: embedder.summary(dataset.config.embedding)
+            for dataset in plan.datasets
+            if dataset.name in examined and (embedder := examined[dataset.name].embedder)
+        }
+        findings = Findings(pairs[0] if pairs else None, self.datasets, tuned, embeddings)
+        return ensemble_stage(plan, findings, pairs[1] if pairs else {}, self._aside, self._results)
+
+
+def _pair_inputs(work: Work) -> list[Stage]:
+    return work.plan.pairs.stages if work.plan.pairs else []
+
+
+def _corpus_models(work: Work) -> list[Stage]:
+    return [stage for dataset in work.plan.datasets if dataset.text for stage in dataset.text.stages.all]
+
+
+def _screens(work: Work) -> list[Stage]:
+    texts = [dataset.text for dataset in work.plan.datasets if dataset.text and dataset.text.words.vocabulary]
+    return [stage for text in texts for stage in text.stages.screens]
+
+
+def _listed_words(work: Work) -> list[Stage]:
+    return [stage for own in work.listed.values() for stage in own.stages]
+
+
+def _chosen_words(work: Work) -> list[Stage]:
+    return [*(work.trained or ())[:1], *(stage for own in work.chosen.values() for stage in own.stages)]
+
+
+class Step(NamedTuple):
+    """Once the stages that it comes `after` are done, a step starts its own `stages`, and runs its `searches` to the end.
+
+    `describe` says what it would do, and checks all that can be checked without a download or a write.
+    """
+
+    title: str
+    describe: Callable[[Config], Iterable[str]]
+    after: Sequence[Callable[[Work], list[Stage]]] = ()
+    stages: Sequence[Callable[[Work], list[Stage]]] = ()
+    searches: Callable[[Work], list[Search]] = lambda _: []
+
+
+STEPS = (
+    Step(
+        "Pairs track",
+        lambda config: pairs_preview.inputs(config.pairs) if config.pairs else (),
+        stages=[_pair_inputs],
+    ),
+    Step(
+        "Change track",
+        lambda config: change_preview.datasets(config.change) if config.change else (),
+        stages=[_corpus_models, _listed_words],
+    ),
+    Step(
+        "Searches for the pair models",
+        lambda config: pairs_preview.searches(config.pairs) if config.pairs else (),
+        after=[_pair_inputs],
+        searches=lambda work: work.plan.pairs.searches(work.plan.config.seed) if work.plan.pairs else [],
+    ),
+    Step(
+        "Words",
+        lambda config: ["a task for each, after any screen or bi-encoder that it needs"] if config.change else (),
+        after=[_screens],
+        stages=[_chosen_words],
+    ),
+    Step(
+        "Searches for theta",
+        lambda config: change_preview.theta(config.change) if config.change else (),
+        after=[_corpus_models, _listed_words, _chosen_words],
+        searches=lambda work: work.thetas,
+    ),
+    Step(
+        "Ensemble task",
+        lambda _: ["scores the report split and writes results/"],
+        stages=[lambda work: [work.ensemble]],
+    ),
+)
+
+
+def carry_out(work: Work, runner: Runner) -> Stage:
+    """Returns the ensemble task, done."""
+    for step in STEPS:
+        runner.wait([stage for stages in step.after for stage in stages(work)])
+        runner.start([stage for stages in step.stages for stage in stages(work)])
+        work.searched |= runner.search(step.searches(work))
+    runner.wait([work.ensemble])
+    return work.ensemble
+
+
+def preview(config: Config) -> list[str]:
+    """The dry run."""
+
+    def lines(step: Step) -> Iterator[str]:
+        if own := list(step.describe(config)):
+            yield step.title
+            yield from (f"  {line}" for line in own)
+
+    return [f"Sweep {config.name}", *(line for step in STEPS for line in lines(step))]

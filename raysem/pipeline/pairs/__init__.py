@@ -1,0 +1,1 @@
+"""The pairs track's plan, jobs and results."""

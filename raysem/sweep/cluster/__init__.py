@@ -1,0 +1,1 @@
+"""Running stages and trials on Ray. The only importer of Ray."""

@@ -1,0 +1,99 @@
+"""Starting or joining Ray."""
+
+import logging
+import os
+import signal
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import raysem
+from raysem.config.schema import Resources
+from raysem.errors import InputError, Interrupted
+from raysem.sweep.cluster import ray_private
+
+# Ray would bind a reused worker to the first GPU that it was given. `worker.device` picks the GPU instead.
+_WORKER_VARIABLES = {"RAY_EXPERIMENTAL_NOSET_CUDA_VISIBLE_DEVICES": "1", "TOKENIZERS_PARALLELISM": "false"}
+# glibc would hand each step's activations back to the system, and fault them in again for the next.
+_WORKER_VARIABLES |= {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**28)}
+# Ray would end a worker that is idle for a second, and its successor would spend five on importing transformers.
+_LOCAL_SYSTEM = {"idle_worker_killing_time_threshold_ms": 120_000, "enable_metrics_collection": False}
+
+
+def choose_address(given: str | None) -> str | None:
+    """The cluster to join, or None for one of our own. Call it before anything imports Ray."""
+    address = given or os.environ.get("RAY_ADDRESS") or "local"
+    if "://" in address:
+        raise InputError(
+            f"{address} is not a cluster's own address. The driver keeps the ledger, and must run on a node: "
+            "give HOST:6379 or auto there, or use `ray job submit`."
+        )
+    if address != "local":
+        _probe(address)
+        return address
+    os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"  # Keeps every listener on 127.0.0.1, on Linux too.
+    return None
+
+
+def _probe(address: str) -> None:
+    """Ray itself goes on trying a dead address for many minutes, without a word."""
+    host, _, port = address.rpartition(":")
+    try:
+        if address != "auto":
+            socket.create_connection((host.strip("[]"), int(port)), timeout=10).close()
+    except (OSError, ValueError, OverflowError) as error:
+        raise InputError(f"No Ray cluster answers at {address} ({error}). Give its head's HOST:PORT.") from None
+
+
+@contextmanager
+def connected(address: str | None, resources: Resources) -> Iterator[None]:
+    options: dict[str, Any] = {"log_to_driver": False, "logging_level": logging.CRITICAL}
+    os.environ.pop("MLFLOW_TRACKING_URI", None)  # Workers have no use for it, and it may hold credentials.
+    try:
+        try:
+            with ray_private.without_command_line():
+                if address:
+                    _join(address, options)
+                else:
+                    _start(resources, options)
+            yield
+        finally:
+            _disconnect()
+    except SystemExit:  # Ray's own answer to a SIGTERM while it starts or ends.
+        raise Interrupted from None
+
+
+def _start(resources: Resources, options: dict[str, Any]) -> None:
+    import ray
+
+    os.environ.update(_WORKER_VARIABLES)
+    options = options | {"include_dashboard": False, "object_store_memory": 2**29}
+    # Ray's processes inherit the blocked signal. A SIGTERM to the whole process group then reaches the driver alone,
+    # which has the trials take their checkpoints.
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGTERM})
+    try:
+        with ray_private.without_api_server(), ray_private.without_idle_services():
+            ray.init("local", num_cpus=resources.cpus, _system_config=_LOCAL_SYSTEM, **options)
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
+def _disconnect() -> None:
+    import ray
+
+    with ray_private.ending_at_once():
+        ray.shutdown()
+
+
+def _join(address: str, options: dict[str, Any]) -> None:
+    import ray
+
+    environment: dict[str, Any] = {"env_vars": _WORKER_VARIABLES}
+    if '"py_modules"' not in os.environ.get("RAY_JOB_CONFIG_JSON_ENV_VAR", ""):  # Ray refuses two such lists.
+        environment["py_modules"] = [str(Path(raysem.__file__).parent)]
+    try:
+        ray.init(address, runtime_env=environment, **options)
+    except (ConnectionError, ValueError) as error:
+        raise InputError(f"Could not join the Ray cluster at {address}: {error} Check it with `ray status`.") from None

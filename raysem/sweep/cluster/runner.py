@@ -1,0 +1,107 @@
+"""The part of a sweep that needs Ray: whatever the ledger and the cache still lack."""
+
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from raysem.pipeline.order import Work, carry_out
+from raysem.pipeline.plan import Plan
+from raysem.pipeline.searches import Search, Searched
+from raysem.pipeline.stages import Stage
+from raysem.sweep.cluster.allotment import Allotment, allot, lone_training_cpus
+from raysem.sweep.cluster.connection import connected
+from raysem.sweep.cluster.objectives import Objective, PairObjective, ThetaTrial
+from raysem.sweep.cluster.stage_runner import StageRunner
+from raysem.sweep.cluster.transfer import DriverFiles
+from raysem.sweep.control import Control
+from raysem.sweep.ledger.trials import OpenTrial, found_by, missing, tidy_trials
+
+
+def run_on_ray(work: Work, control: Control, address: str | None) -> Stage:
+    """Returns the ensemble task, done."""
+    plan, resources = work.plan, work.plan.config.resources
+    # Ray sets a handler of its own on connecting, hence the second one.
+    with control.handling_signals(), connected(address, resources), control.handling_signals():
+        allotment = allot(resources, len(plan.pairs.config.variants) if plan.pairs else 1)
+        control.slots = allotment.slots
+        alone = not plan.pairs and sum(bool(d.text and d.text.stages.classifier) for d in plan.datasets) == 1
+        training_cpus = lone_training_cpus(resources, allotment) if alone else allotment.cpus
+        with (
+            DriverFiles.serve(control.folder.scratch, resources.checkpoint_seconds, alone=address is None) as driver,
+            _polled(StageRunner(control, driver, allotment, training_cpus)) as stages,
+        ):
+            return carry_out(work, _RayRunner(plan, stages))
+
+
+class _RayRunner:
+    """Stages run in the background, and searches in this thread."""
+
+    def __init__(self, plan: Plan, stages: StageRunner) -> None:
+        self.plan, self.stages, self.control = plan, stages, stages.control
+
+    def start(self, stages: Sequence[Stage]) -> None:
+        self.control.add(stages)
+        self.control.note_planned()
+        self.stages.submit(stages)
+
+    def wait(self, stages: Sequence[Stage]) -> None:
+        self.stages.wait(stages)
+
+    def search(self, searches: Sequence[Search]) -> dict[str, Searched]:
+        control = self.control
+        named = control.add_searches(searches)
+        if any(missing(search, control.ledger) for search in named):
+            from raysem.sweep.cluster.tuner import run_searches  # A ranking searches nothing, and is spared Tune.
+
+            allotment = Allotment(cpus=1, gpus=0, slots=1) if named[0].tuning else self.stages.allotment
+            run_searches(named, self._objective, control, allotment, self._tidy)
+        return {search.subject: found_by(search, control.ledger, control.folder) for search in named}
+
+    def _objective(self, trial: OpenTrial) -> Objective:
+        search, pairs = trial.search, self.plan.pairs
+        if tuning := search.tuning:
+            trial.note_settings(trial.params | {"dataset": search.subject, "tuned_on": tuning.tuned_on})
+            return ThetaTrial(tuning.objective, trial.params["theta"])
+        assert pairs
+        settings, seed = pairs.settings_for(search.subject, trial.params), search.seed + trial.number
+        trial.note_settings(settings.model_dump(mode="json") | {"seed": seed})
+        return PairObjective(
+            self.stages.driver,
+            self.control.folder.trial(search.subject, trial.number),
+            settings,
+            pairs.splits,
+            pairs.encoders[settings.encoder],
+            pairs.lexicon,
+            pairs.taught,
+            seed=seed,
+            threads=self.stages.allotment.cpus,
+            report=not search.space,
+        )
+
+    def _tidy(self, search: Search) -> None:
+        if not search.tuning:
+            tidy_trials(self.control.ledger, self.control.folder, search.subject)
+
+
+@contextmanager
+def _polled(runner: StageRunner) -> Iterator[StageRunner]:
+    closing = threading.Event()
+
+    def poll() -> None:
+        while not closing.wait(0.1):
+            try:
+                runner.poll()
+            except Exception as error:  # The main thread reports it.
+                runner.control.stop(error)
+
+    thread = threading.Thread(target=poll, name="stages", daemon=True)
+    thread.start()
+    try:
+        yield runner
+    except Exception as error:
+        runner.control.stop(error)
+        runner.drain()
+        runner.control.raise_if_stopping()
+    finally:
+        closing.set()
+        thread.join()

@@ -1,0 +1,151 @@
+"""Running stages on the cluster: each as a Ray task, or in an actor if it trains."""
+
+import threading
+import time
+from collections.abc import Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import ray
+from ray.exceptions import RayError, RayTaskError
+
+from raysem.errors import Interrupted, RaysemError
+from raysem.files import read_json, remove, write_json
+from raysem.pipeline.stages import Job, Stage, listed, replace_artifacts
+from raysem.sweep.cluster import worker
+from raysem.sweep.cluster.allotment import Allotment
+from raysem.sweep.cluster.transfer import DriverFiles
+from raysem.sweep.control import Control, describe
+
+RETRIES = 10
+"""How often a stage starts again after its worker died."""
+
+_PROGRESS = "progress.json"
+
+
+@dataclass(frozen=True)
+class _Order:
+    stage: Stage
+    driver: DriverFiles
+    checkpoints: Path
+    threads: int
+
+
+def _execute(order: _Order, *_finished_first: object) -> None:
+    stage, driver = order.stage, order.driver
+    shelf = driver.shelf(stage.output.path.parent)
+    if shelf.has(stage.output.path.name):
+        return
+    if driver.stop_requested():
+        raise Interrupted
+    reported_at, used = 0.0, []
+
+    def report_progress(step: int, steps: int) -> None:
+        nonlocal reported_at
+        if time.monotonic() - reported_at > 1 and not stage.part_of:
+            reported_at = time.monotonic()
+            with driver.shelf(driver.scratch / stage.key).writing(_PROGRESS) as path:
+                write_json(path, [step, steps])
+
+    @cache
+    def device() -> Any:
+        used.append(worker.device(order.threads))
+        return used[0]
+
+    report_progress(0, 0)
+    inputs = replace_artifacts(stage.inputs, driver.fetch)
+    training = worker.checkpoint_on_sigterm() if stage.kind == "training" else nullcontext()
+    with training, shelf.writing(stage.output.path.name) as out:
+        job = Job(out, device, lambda: worker.saving(driver, order.checkpoints), report_progress)
+        stage.run(job, inputs, lambda: worker.whereabouts(used[0] if used else None))
+
+
+# With max_calls=0 a worker lives on after a GPU task, and keeps its model.
+_task = ray.remote(max_retries=RETRIES, max_calls=0)(_execute)
+
+
+@ray.remote(max_restarts=RETRIES, max_task_retries=RETRIES)
+class _StageActor:
+    def execute(self, order: _Order, *finished_first: object) -> None:
+        _execute(order, *finished_first)
+
+
+class StageRunner:
+    """The stages that were handed to Ray, which orders them by their inputs. `poll` takes note of those that have ended."""
+
+    def __init__(self, control: Control, driver: DriverFiles, allotment: Allotment, training_cpus: int) -> None:
+        self.control, self.driver, self.allotment = control, driver, allotment
+        self._cpus = {"plain": 1, "inference": allotment.cpus, "training": training_cpus}
+        self._alone = training_cpus > allotment.cpus
+        self._refs: dict[str, Any] = {}
+        self._open: dict[Any, Stage] = {}
+        self._actors: dict[str, Any] = {}
+        self._first: list[Any] = []
+        self._lock = threading.Lock()
+
+    def submit(self, stages: Sequence[Stage]) -> None:
+        """Each stage must come after those that it needs. Training needs none, and goes first, as it takes longest."""
+        for stage in sorted(stages, key=lambda stage: stage.kind != "training"):
+            if stage.done or stage.key in self._refs:
+                continue
+            needs = [key for artifact in listed(stage.inputs) if (key := artifact.made_by) and key in self._refs]
+            options = {
+                "num_cpus": self._cpus[stage.kind],
+                "num_gpus": 0 if stage.kind == "plain" else self.allotment.gpus,
+            }
+            with self._lock:
+                if stage.kind == "training":
+                    self._actors[stage.key] = _StageActor.options(**options).remote()  # type: ignore[attr-defined]
+                    if self._alone:  # Ray gives an actor no worker that has run a task, and a new one takes seconds.
+                        self._first = [self._actors[stage.key].__ray_ready__.remote()]
+                elif stage.kind == "inference" and self._alone and len(needs) == 1 and needs[0] in self._actors:
+                    self._actors[stage.key] = self._actors[needs[0]]  # It has every CPU, and its imports are done.
+                actor = self._actors.get(stage.key)
+                threads = self._cpus["training" if actor else stage.kind]
+                order = _Order(stage, self.driver, self.control.folder.stages / stage.key, threads)
+                start = actor.execute if actor else _task.options(**options)
+                ref = start.remote(order, *self._first, *(self._refs[key] for key in dict.fromkeys(needs)))
+                self._refs[stage.key], self._open[ref] = ref, stage
+
+    def poll(self) -> None:
+        with self._lock:
+            ended, _ = ray.wait(list(self._open), num_returns=len(self._open), timeout=0)
+            for ref in ended:
+                self._close(self._open[ref], ref)
+                del self._open[ref]  # Only now, so that `wait` never returns before a failure is known.
+            for stage in self._open.values():
+                if not stage.part_of and (file := self.driver.scratch / stage.key / _PROGRESS).exists():
+                    self.control.running.advance(stage.key, *read_json(file))
+
+    def wait(self, stages: Sequence[Stage]) -> None:
+        """Return when all of `stages` are done, or raise why the sweep has stopped."""
+        refs = {self._refs[stage.key] for stage in stages if stage.key in self._refs}
+        while not self.control.stopping and not refs.isdisjoint(list(self._open)):
+            time.sleep(0.05)
+        self.control.raise_if_stopping()
+
+    def drain(self) -> None:
+        """After a stop, wait for the checkpoints of the stages that are training."""
+        while not self.control.overdue and any(self.control.running.is_running(key) for key in list(self._actors)):
+            self.poll()
+            time.sleep(0.1)
+
+    def _close(self, stage: Stage, ref: Any) -> None:
+        if (actor := self._actors.pop(stage.key, None)) and actor not in self._actors.values():
+            ray.kill(actor)
+        try:
+            ray.get(ref)
+        except RayError as error:
+            cause = error.cause if isinstance(error, RayTaskError) else error
+            if not isinstance(cause, Interrupted):
+                failure = RaysemError(f"The stage {stage.name} failed: {describe(cause)}")
+                self.control.stop(
+                    cause if isinstance(cause, RaysemError) and cause.exit_status == 2 else failure, error
+                )
+        else:
+            self.control.stage_done(stage)
+            remove(self.control.folder.stages / stage.key)
+        self.control.running.leave(stage.key)

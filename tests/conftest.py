@@ -33,6 +33,12 @@ def encoder(project):
 
 
 @pytest.fixture(scope="session")
+def wide_encoder(tmp_path_factory):
+    """Wide enough to be run in bf16 and int8."""
+    return tiny.write_encoder(tmp_path_factory.mktemp("wide"), width=256)
+
+
+@pytest.fixture(scope="session")
 def public():
     if not os.environ.get("RAYSEM_TEST_DATA"):
         pytest.skip("RAYSEM_TEST_DATA does not name a folder with the public data sets")

@@ -6,7 +6,8 @@ from pathlib import Path
 import yaml
 
 from raysem.data.pair_files import write_pairs
-from raysem.data.records import Pair, Usage
+from raysem.data.records import Mark, MarkedText, Pair, Usage
+from raysem.data.tables import write_table
 
 TOPICS = [
     ["river", "boat", "water", "fish", "shore", "wave", "sail", "harbour"],
@@ -32,6 +33,24 @@ def pairs(words, per_word=8, seed=0):
     ]
 
 
+def senses(words=WORDS, per_sense=4):
+    """Each topic is a sense, and the first two are of one group. Every text marks its word and one of its company."""
+    rng, texts = random.Random(0), []
+    for word in words:
+        for topic in [0, 1, 2] * per_sense:
+            text, start, end = usage(rng, word, topic)
+            company = text.split()[1]
+            marks = [Mark(4, 4 + len(company), company, "only", "only")]
+            texts.append(MarkedText(text, [*marks, Mark(start, end, word, f"s{topic}", f"g{topic // 2}")]))
+    return texts
+
+
+def write_senses(path):
+    rows = [(m.word, m.sense, m.group, text, m.start, m.end) for text, marks in senses() for m in marks]
+    write_table(path, rows, ["word", "sense", "group", "text", "start", "end"])
+    return path
+
+
 def corpus(later, per_word=40):
     """In the later period, each word moves to the second topic by its share in GOLD."""
     rng = random.Random(later)
@@ -40,7 +59,7 @@ def corpus(later, per_word=40):
     return rng.sample(lines, len(lines))
 
 
-def write_encoder(folder, family="bert"):
+def write_encoder(folder, family="bert", width=16):
     import torch
     import transformers
 
@@ -55,10 +74,10 @@ def write_encoder(folder, family="bert"):
         family,
         vocab_size=len(tokenizer),
         pad_token_id=tokenizer.pad_token_id,
-        hidden_size=16,
+        hidden_size=width,
         num_hidden_layers=2,
         num_attention_heads=2,
-        intermediate_size=32,
+        intermediate_size=2 * width,
         max_position_embeddings=300,
         **(relative if family.startswith("deberta") else {}),
     )

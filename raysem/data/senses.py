@@ -38,7 +38,7 @@ def read_senses(path: Path) -> list[MarkedText]:
     elif index := next(path.rglob("index.sense"), None):
         texts = list(_wordnet(index.parent))
     else:
-        texts = [text for file in sorted(path.rglob("tagfiles/*.xml")) for text in _semcor(file)]
+        texts = [text for file in sorted(path.rglob("tagfiles/*.xml")) for text in read_semcor_file(file)]
     if not texts:
         raise InputError(f"{path}: no marked senses. Give SemCor's or WordNet's folder, or a table with rows.")
     return texts
@@ -49,6 +49,7 @@ def _table(path: Path) -> Iterator[MarkedText]:
     if table is None:
         raise InputError(f"{path}: no header with word, sense and text. Add one.")
     texts: dict[str, list[Mark]] = {}
+    groups: dict[tuple[str, str], str] = {}
     for line, cells in table:
         for name in ("word", "sense", "text"):
             if not cells[name].strip():
@@ -58,6 +59,11 @@ def _table(path: Path) -> Iterator[MarkedText]:
         if fault:
             raise InputError(f"{fault}. Fix the offsets, or leave them out.")
         group = normal(cells.get("group", "")).casefold() or sense
+        if groups.setdefault((word, sense), group) != group:
+            raise InputError(
+                f'{path}, line {line}: the sense {sense} of "{word}" is in the group {groups[word, sense]} above, and '
+                f"in {group} here. Give each sense one group."
+            )
         texts.setdefault(usage.text, []).append(Mark(usage.start, usage.end, word, sense, group))
     return (MarkedText(text, marks) for text, marks in texts.items())
 
@@ -71,7 +77,7 @@ def _keyed(start: int, end: int, lemma: str, key: str) -> Mark:
     return Mark(start, end, f"{lemma}.{_CLASSES[kind]}", key, file if kind in "12" else key)
 
 
-def _semcor(file: Path) -> Iterator[MarkedText]:
+def read_semcor_file(file: Path) -> Iterator[MarkedText]:
     """Names, which SemCor marks only as a person, a group or a place, and words of two senses at once, are not marks."""
     try:
         sentences = ElementTree.parse(file).iter("s")

@@ -21,10 +21,10 @@ def run_in_process(config: Config, cache: Cache, scratch: Path, say: Callable[[s
     plan = make_plan(config, cache, say)
     for note in plan.notes:
         say(note.text)
-    return carry_out(Work(plan, scratch, scratch / "results"), _InProcess(say)).output.path
+    return carry_out(Work(plan, scratch, scratch / "results"), InProcess(say)).output.path
 
 
-class _InProcess:
+class InProcess:
     """A runner that does each stage as it is started."""
 
     def __init__(self, say: Callable[[str], None]) -> None:

@@ -1,11 +1,14 @@
 import re
 import subprocess
 import sys
+from operator import attrgetter
 from pathlib import Path
 
 import pytest
 from sweeps import environment, free_port
 
+from raysem.config.change import ChangeConfig
+from raysem.config.defaults import current_defaults, with_defaults
 from raysem.config.loading import load_config, presets
 from raysem.config.schema import Config
 from raysem.errors import InputError
@@ -116,3 +119,35 @@ def test_light_commands_import_nothing_heavy(arguments, tmp_path):
     assert "raysem.cli" in imports.stderr and not re.search(
         r"\| +(torch|ray|mlflow|transformers)$", imports.stderr, re.M
     )
+
+
+@pytest.mark.parametrize(
+    ("options", "mapping", "expected"),
+    [
+        (["pairs.variants.bi={}"], "pairs.variants", ["base", "s_gate", "j_gate", "bi"]),
+        (["pairs.variants.s_gate=null", "pairs.variants.bi={}"], "pairs.variants", ["base", "j_gate", "bi"]),
+        (["pairs.variants={bi: {}}", "pairs.variants.base={}"], "pairs.variants", ["bi", "base"]),
+        (["pairs.search.lr_encoder=null"], "pairs.search", ["fgm_epsilon", "lr_experts"]),
+        (["pairs={search: {lr_encoder: null}}", "pairs.settings.fgm_epsilon=0"], "pairs.search", ["lr_experts"]),
+        (["pairs.search.lr_encoder.high=1e-4"], "pairs.search", ["fgm_epsilon", "lr_encoder", "lr_experts"]),
+        (["pairs.search.lr_encoder={choices: [0.1]}", "pairs.search={}"], "pairs.search", []),
+        (["change.weights.mpe=1"], "change.weights", [*ChangeConfig.model_fields["weights"].default, "mpe"]),
+        (["change.weights={prt: 1}"], "change.weights", ["prt"]),
+        (["change.discovery_weights.screen=null"], "change.discovery_weights", ["effect"]),
+    ],
+)
+def test_one_entry_amends_a_default_mapping_and_a_whole_mapping_replaces_it(project, options, mapping, expected):
+    assert list(attrgetter(mapping)(load_config(str(project), options))) == expected
+
+
+def test_exact_reaches_every_encoder(project):
+    config = load_config(str(project), ["pairs.variants.base.precision=int8", "exact=true"])
+    parts = [config.pairs.variant(name).settings for name in config.pairs.variants]
+    assert {part.precision for part in [*parts, config.change.classifier, config.change.embedding]} == {"exact"}
+
+
+def test_a_sweep_keeps_its_recorded_defaults_in_all_that_the_config_leaves_open(project):
+    config = load_config(str(project))
+    assert with_defaults(config, current_defaults()) == config
+    older = with_defaults(config, {"pairs.settings.epochs": 9, "pairs.settings.batch_size": 3, "change.gone": 1})
+    assert (older.pairs.settings.epochs, older.pairs.settings.batch_size) == (2, 3) and older.change == config.change

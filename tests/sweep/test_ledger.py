@@ -59,3 +59,15 @@ def test_a_ledger_from_a_later_release_is_refused(whole, tmp_path):
     (tmp_path / "ledger").write_text(whole[0].read_text().replace('"format":2', '"format":3'))
     with pytest.raises(InputError, match="format version 3"):
         Ledger(tmp_path / "ledger")
+
+
+def test_a_weight_that_a_ledger_of_format_1_lacks_was_0(tmp_path):
+    (ledger := Ledger(tmp_path / "ledger")).begin("a", {"change.weights.apd": 1})
+    ledger.begin("a", {"change.weights.apd": 1, "change.weights.prt": 0, "change.later": 5})
+    with pytest.raises(InputError, match=r"change\.weights\.prt: was 0, is 1"):
+        ledger.begin("a", {"change.weights.apd": 1, "change.weights.prt": 1})
+
+
+def test_a_search_whose_objective_changed_gets_a_study_of_its_own(tmp_path):
+    studies = [Ledger(tmp_path / "ledger").study_for("theta/a", key) for key in "xxyx"]
+    assert studies == ["theta/a", "theta/a", "theta/a/2", "theta/a"]

@@ -46,7 +46,8 @@ def sample_text(folder: Path, source: Path, words: int, seed: int) -> None:
 def teach(job: Job, encoder: Path, pieces: Path, **reading: Unpack[EncoderReading]) -> None:
     """The teacher's vector for each word of the pieces."""
     usages = [usage for piece in read_json(pieces) for usage in words_in(piece)]
-    np.save(job.out / VECTORS, embedded(job, encoder, usages, **reading).astype(np.float16))
+    stored = np.float32 if reading["precision"] == "exact" else np.float16
+    np.save(job.out / VECTORS, embedded(job, encoder, usages, **reading).astype(stored))
     write_json(job.out / FOUND, len(usages))
 
 

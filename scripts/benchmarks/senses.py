@@ -1,0 +1,118 @@
+"""The figures on which the models and the default blend are chosen. None is from a data set that results report.
+
+`python -m scripts.benchmarks.senses pairs|blend|languages MODEL... [--most N]` reads the data from RAYSEM_DATA.
+"""
+
+import argparse
+import codecs
+import random
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+
+import numpy as np
+import simplemma
+from scipy.spatial.distance import jensenshannon
+from sklearn.metrics import roc_auc_score
+
+from raysem.change.blend import Blend
+from raysem.change.distances import DISTANCES, Centre, unit
+from raysem.change.familiarity import merged_words, separation
+from raysem.change.settings import EmbeddingSettings
+from raysem.config.loading import load_config
+from raysem.data.downloads import data_home
+from raysem.data.pair_files import find_split, read_pairs
+from raysem.data.records import Pair, Usage
+from raysem.data.senses import read_semcor_file, read_senses
+from raysem.data.text import split_words
+from raysem.data.unlabelled import sample_pieces
+from raysem.encoder.blueprint import read_blueprint
+from raysem.encoder.model import Encoder
+from raysem.pairs.manifest import locate_encoder
+from raysem.pairs.splits import make_splits
+from raysem.stats.metrics import spearman
+
+FICTION = "klmnpr"
+"""The Brown corpus's letters for its imaginative prose."""
+LEAST, MOST = 6, 40
+"""Usages of a lemma in each kind of prose."""
+
+
+def held_out() -> list[Pair]:
+    """The pairs of the lemmas that `small` and `large` were not trained on."""
+    config = load_config("large")
+    senses = [text for name in ("semcor", "wordnet") for text in read_senses(data_home() / name)]
+    return make_splits([], [], None, [], senses=senses, held_out=config.pairs.held_out, seed=config.seed)[0].select
+
+
+def am2ico() -> dict[str, list[Pair]]:
+    folders = sorted(folder for folder in (data_home() / "am2ico").iterdir() if folder.is_dir())
+    return {folder.name: read_pairs(find_split(folder, "report")) for folder in folders}
+
+
+def pairs(encoder: Encoder, most: int | None) -> Iterator[tuple[str, float]]:
+    """The AUC of the cosine."""
+    files = sorted(data_home().glob("mcl_wic_*/dev.*.data"))
+    sets = {f"MCL-WiC {file.name[4:6]}": read_pairs(file) for file in files}
+    sets |= {"AM2iCo": [pair for own in am2ico().values() for pair in own], "SemCor and WordNet": held_out()}
+    for name, own in sets.items():
+        own = random.Random(0).sample(own, min(most or len(own), len(own)))
+        vectors = unit(encoder.embed([usage for pair in own for usage in pair.usages]))
+        yield name, roc_auc_score([pair.label for pair in own], (vectors[::2] * vectors[1::2]).sum(1))
+
+
+def blend(encoder: Encoder, _: int | None) -> Iterator[tuple[str, float]]:
+    """ρ with the shift of the held-out lemmas' senses from SemCor's informative prose to its fiction."""
+    words, found = {pair.word for pair in held_out()}, defaultdict(lambda: ([], []))
+    for file in sorted(data_home().glob("semcor/**/tagfiles/*.xml")):
+        for text, marks in read_semcor_file(file):
+            for mark in (mark for mark in marks if mark.word in words):
+                found[mark.word][file.name[3] in FICTION].append((Usage(text, mark.start, mark.end), mark.group))
+    rng, gold, vectors = random.Random(0), {}, {}
+    for word, kinds in found.items():
+        if min(map(len, kinds)) >= LEAST:
+            kinds = [rng.sample(own, min(len(own), MOST)) for own in kinds]
+            first, second = (Counter(group for _, group in own) for own in kinds)
+            gold[word] = jensenshannon(*([own[group] for group in first | second] for own in (first, second)))
+            vectors[word] = [encoder.embed([usage for usage, _ in own]) for own in kinds]
+    centre = Centre.of(np.concatenate(own) for own in vectors.values())
+    parts = {
+        name: {
+            word: distance.measure(*(rows - distance.centred * centre.without(np.concatenate(own)) for rows in own))
+            for word, own in vectors.items()
+        }
+        for name, distance in DISTANCES.items()
+    }
+    yield "lemmas", len(gold)
+    for other, share in [("prt", 0), *((name, n / 4) for name in ("prt", "centred_prt") for n in range(1, 5))]:
+        ranking = Blend(parts).ranking({"apd": 1 - share, other: share})
+        yield f"apd {1 - share}, {other} {share}", spearman([ranking[word] for word in gold], list(gold.values()))
+
+
+def languages(encoder: Encoder, _: int | None) -> Iterator[tuple[str, float]]:
+    """The separation of merged words, from which a blend's familiarity follows."""
+    texts = {name: sample_pieces(data_home() / name, 200_000, 0) for name in ("semcor", "eltec_deu")}
+    for name in ("semcor", "eltec_deu"):
+        texts[f"{name}, enciphered"] = [codecs.encode(text, "rot13") for text in texts[name]]
+    for name, language in (("semcor", "en"), ("eltec_deu", "de")):
+        lemmas = ([simplemma.lemmatize(word, language) for word in split_words(text)] for text in texts[name])
+        texts[f"{name}, as lemmas"] = list(map(" ".join, lemmas))
+    texts |= {f"am2ico {code}": [pair.first.text for pair in own] for code, own in am2ico().items()}
+    for name, own in texts.items():
+        if usages := merged_words([own], 0):
+            yield name, separation(encoder.embed(usages))
+
+
+if __name__ == "__main__":
+    measures = {function.__name__: function for function in (pairs, blend, languages)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("measures", help=f"of {', '.join(measures)}, joined by commas")
+    parser.add_argument("models", nargs="+", help="models or encoders")
+    parser.add_argument("--most", type=int, help="pairs of each set")
+    parser.add_argument("--precision")
+    arguments = parser.parse_args()
+    for model in arguments.models:
+        folder, given = locate_encoder(model), EmbeddingSettings(precision=arguments.precision)
+        loaded = Encoder(folder, **given.reading(read_blueprint(folder))).fix()
+        for measure in arguments.measures.split(","):
+            for name, value in measures[measure](loaded, arguments.most):
+                print(f"{model}\t{name}\t{value:.3f}", flush=True)

@@ -1,0 +1,10 @@
+# Trains the model `small`, the default of `rank`, as `large` is trained. docs/models.md describes it.
+extends: large
+
+pairs:
+  settings:
+    encoder: sentence-transformers/LaBSE@836121a0533e5664b21c7aacc5d22951f2b8b25b
+    layers: 11
+    frozen_layers: 3
+    lr_encoder: 6.0e-4
+    lr_experts: 6.0e-4

@@ -22,7 +22,7 @@ def rank_config(
     dataset |= {"path": inputs[0]} if len(inputs) == 1 else {"corpora": list(inputs)}
     change = {
         "datasets": {name if name and len(inputs) == 1 else "corpora": dataset},
-        "embedding": {"model": model},
+        "embedding": {"model": model, "encoder": dataset.get("encoder")},
         # With one data set, a θ tuned on its gold would make the ranking depend on the answers.
         "theta": {"trials": 0},
     } | ({"method": method} if method else {})

@@ -10,7 +10,7 @@ from typing import Any
 from raysem.data.records import Pair, Usage
 from raysem.data.scores import normal, parse_value, read_scores
 from raysem.data.spans import find_word, is_wrong
-from raysem.data.tables import HEADER_WITHIN, match_columns, read_table, unguard
+from raysem.data.tables import match_columns, read_table, unguard
 from raysem.data.text import plain_name, read_lines
 from raysem.errors import InputError, some
 
@@ -94,12 +94,10 @@ def _fields(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
         yield from ((f"line {n}", _json_fields(_json(f"{path}, line {n}", line))) for n, line in lines)
     elif re.match(r"[^\t]+\t\w+\t\d+-\d+\t", first):
         yield from ((f"line {n}", _wic_fields(f"{path}, line {n}", line)) for n, line in lines)
-    elif any(_TAGGED.search(line) for _, line in lines[:HEADER_WITHIN]) and (
-        table := read_table(path, _COLUMNS, ("text1", "text2"), quoted="\t" not in first)
-    ):
-        yield from ((f"line {line}", _tagged_fields(f"{path}, line {line}", cells)) for line, cells in table)
     elif (table := read_table(path, _COLUMNS, _REQUIRED)) is not None:
         yield from ((f"line {line}", dict(cells)) for line, cells in table)
+    elif any(_TAGGED.search(line) for _, line in lines) and (table := read_table(path, _COLUMNS, ("text1", "text2"))):
+        yield from ((f"line {line}", _tagged_fields(f"{path}, line {line}", cells)) for line, cells in table)
     else:
         raise InputError(f"{path}: not a known file of pairs. A table needs a header with word, text1 and text2.")
 

@@ -4,6 +4,7 @@ import random
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
+from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
@@ -74,13 +75,15 @@ class Course(nn.Module):
 
     def _sense_loss(self, passages: list[Passage]) -> Loss:
         rows, marks = [passage.row for passage in passages], [mark for passage in passages for mark in passage.marks]
+        loss = self.sense_loss
+        assert loss is not None
+        remembered, passes = loss.recall(marks), count()
 
         def of() -> Tensor:
-            assert self.sense_loss
             vectors = self.model.encoder.all_targets(rows)
-            loss = self.sense_loss(vectors, marks)
-            self.sense_loss.remember(vectors, marks)
-            return loss
+            if not next(passes):  # FGM's second pass must leave no trace.
+                loss.remember(vectors, marks)
+            return loss(vectors, marks, remembered)
 
         return Loss(of)
 

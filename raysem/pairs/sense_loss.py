@@ -30,11 +30,17 @@ class SenseLoss(nn.Module):
     def _numbered(self, marks: Sequence[Mark]) -> list[int]:
         return [self._numbers[mark.word, mark.group, mark.sense] for mark in marks]
 
-    def forward(self, vectors: Tensor, marks: Sequence[Mark]) -> Tensor:
+    def _kindred(self, marks: Sequence[Mark]) -> list[int]:
+        return sorted({number for mark in marks for number in self._senses_of[mark.word]})
+
+    def recall(self, marks: Sequence[Mark]) -> Tensor:
+        """The last usage of each sense of these words, or zeros where there was none yet."""
+        return self.memory.detach()[to_device(self._kindred(marks), self.memory.device)]
+
+    def forward(self, vectors: Tensor, marks: Sequence[Mark], remembered: Tensor) -> Tensor:
         """`vectors` is [marks, size]. Each usage counts with the mean of its same pairs, and that of its unlike ones."""
-        own, device = self._numbered(marks), vectors.device
-        others = sorted({number for mark in marks for number in self._senses_of[mark.word]})
-        units, remembered = nn.functional.normalize(vectors), self.memory.detach()[to_device(others, device)]
+        own, others, device = self._numbered(marks), self._kindred(marks), vectors.device
+        units = nn.functional.normalize(vectors)
         distances = 1 - units @ torch.cat([units, remembered]).T
         word, group, sense = to_device(self._kin[own, None] == self._kin[own + others], device).unbind(-1)
         itself = torch.eye(*distances.shape, dtype=torch.bool, device=device)

@@ -26,7 +26,7 @@ a key, so that cached results and checkpoints outlive a setting's arrival."""
 Function = TypeVar("Function", bound=Callable[..., object])
 
 
-def versioned(version: int) -> Callable[[Function], Function]:
+def versioned(version: object) -> Callable[[Function], Function]:
     """Marks a function whose results are cached. Raise its `version` when it, or anything that it calls, would give
     another result for the same inputs and settings. Only what depends on it is then done again."""
 

@@ -29,6 +29,8 @@ CIRCE = load_config("circe-predictions")
         ("mcl_wic_en/training.en-en.data", 8000, 2),
         ("mcl_wic_en/dev.en-en.data", 1000, 0),
         ("mcl_wic_en/test.en-en.data", 1000, 0),
+        ("am2ico/de/dev.tsv.gz", 500, 0),
+        ("am2ico/tr/train.tsv.gz", 3904, 0),
     ],
 )
 def test_pairs(public, file, pairs, wrong_spans):

@@ -56,7 +56,7 @@ def test_the_sense_loss_by_loops(earlier, now):
                 means.append(np.mean(costs))
                 weights.append((earlier + now).count(mark) ** -0.5)
         expected += np.average(means, weights=weights) / 4 if means else 0
-    assert loss(new, now).item() == pytest.approx(expected, abs=1e-5)
+    assert loss(new, now, loss.recall(now)).item() == pytest.approx(expected, abs=1e-5)
 
 
 @given(st.lists(st.lists(marks, min_size=1, max_size=3), max_size=40))

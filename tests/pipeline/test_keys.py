@@ -122,7 +122,7 @@ def test_corrected_gold_and_moved_files(start, tmp_path_factory):
 
 @pytest.mark.parametrize("job", JOBS)
 def test_a_mended_job_reaches_the_results_and_nothing_before_it(start, tmp_path_factory, monkeypatch, job):
-    monkeypatch.setattr(job, "version", job.version + 1)
+    monkeypatch.setattr(job, "version", [job.version, "mended"])
     ran, resume = check(start, tmp_path_factory, start[2], {job.__name__} | JOBS[job])
     assert ran == {job.__name__} | JOBS[job]
     resume()

@@ -25,7 +25,8 @@ def released(tmp_path_factory):
     if not shutil.which("git") or (archive := subprocess.run(git, capture_output=True)).returncode:
         pytest.skip(f"git's history, with the commit {RELEASED}, is not here")
     folder = tmp_path_factory.mktemp("released")
-    tarfile.open(fileobj=io.BytesIO(archive.stdout)).extractall(folder, filter="data")
+    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
+        files.extractall(folder, filter="data")
     return ["env", "--chdir", folder, f"PYTHONPATH={folder}"]
 
 
@@ -81,10 +82,16 @@ def test_its_sweep_in_mid_trial_resumes_from_the_checkpoints(released, project, 
     with Sweep(project, tmp_path / "w", *options) as sweep:
 
         def checkpoints():
-            return sorted(sweep.folder.path.glob("*/**/checkpoint.pt")) if sweep.folder.stages.exists() else []
+            return [*sweep.folder.stages.glob("*/checkpoint.pt"), *sweep.checkpoints()]
 
-        sweep.start(prefix=released).wait_for(lambda: sweep.checkpoints() and sweep.folder.stages.exists())
+        # Whichever gets to its first checkpoint sooner is held there until the other has one too.
+        sweep.start(prefix=released).wait_for(checkpoints)
+        (sooner,) = sweep.workers("ray::ResourceTrainable" if sweep.checkpoints() else "ray::_StageActor")
+        sooner.suspend()
+        sweep.wait_for(lambda: len(checkpoints()) == 2)
         sweep.process.send_signal(signal.SIGINT)
+        sweep.wait_for((sweep.folder.scratch / "stop").exists)
+        sooner.resume()
         sweep.finish(status=130)
         classifier, trial = (torch.load(file)["history"] for file in checkpoints())
         assert 0 < len(trial) < 80 and 0 < len(classifier) < 40

@@ -125,7 +125,7 @@ def _centre(*shards: Path) -> Centre:
     return Centre.of(map(np.load, shards))
 
 
-@versioned(3)
+@versioned([3, *Explanation.__annotations__])  # A new kind of explanation is a new version by itself.
 def measure_word(
     job: Job,
     sample: Path,

@@ -1,4 +1,4 @@
-"""Copies a model into the package without the hub encoder that it builds on, and with its adapters in half precision."""
+"""Copies a model into the package without the hub encoder under it, and with its adapters in half precision."""
 
 import shutil
 import sys

@@ -103,7 +103,8 @@ def test_the_ways_of_adding_to_raysem(folder, tmp_path):
         hunks = re.findall(r"--- (\S+)\n (.*\n)\+(.*\n)", block)
         touched.append(len({file for file, _, _ in hunks}))
         for file, anchor, added in hunks:
-            assert (text := (tmp_path / file).read_text(encoding="utf-8")).count(anchor) == 1
+            text = (tmp_path / file).read_text(encoding="utf-8")
+            assert text.count(anchor) == 1
             (tmp_path / file).write_text(text.replace(anchor, anchor + added), encoding="utf-8")
     assert touched == [1, 2, 1]
     pd.read_csv(folder / "speeches.csv").to_json(tmp_path / "table.jsonlines", orient="records", lines=True)

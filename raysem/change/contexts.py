@@ -53,7 +53,10 @@ class ContextSpace(NamedTuple):
 
 
 class ContextModel:
-    """Of files of one sentence a line. `counts` are the common words' in each file, and `words` are to be ranked."""
+    """The count model of some files of one sentence a line.
+
+    `counts` are the common words' in each file, and `words` are to be ranked.
+    """
 
     def __init__(self, files: Sequence[Path], counts: Mapping[str, Sequence[int]], words: Sequence[str]) -> None:
         from sklearn.utils.extmath import randomized_svd

@@ -26,7 +26,7 @@ COMMONEST = 150
 
 
 def merged_words(periods: Sequence[Iterable[str]], seed: int) -> list[Usage]:
-    """Runs of 2 × `USAGES` usages: one word's, and then another's in its spelling. Empty if there is too little text."""
+    """Runs of 2 × `USAGES` usages: one word's, and then another's in its spelling. Too little text gives none."""
     rng = random.Random(seed)
     sentences = sorted({line.strip() for lines in periods for line in islice(lines, SENTENCES)})
     rng.shuffle(sentences)

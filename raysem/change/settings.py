@@ -22,7 +22,7 @@ class SgnsSettings(Settings):
 
 
 class ClassifierSettings(TrainingSettings):
-    """`max_sentences` caps the balanced sample, held-out fifth included."""
+    """The time classifier's settings. `max_sentences` caps the balanced sample, held-out fifth included."""
 
     encoder: str = "google-bert/bert-base-multilingual-cased"
     max_length: Annotated[int, Field(ge=16)] = 128
@@ -39,7 +39,9 @@ PartName = Annotated[str, one_of(PARTS)]
 
 
 class EmbeddingSettings(Settings):
-    """Of usages. `model` is a saved model, or `pairs` for this sweep's. With no `encoder` either, it is `small`.
+    """How usages are embedded.
+
+    `model` is a saved model, or `pairs` for this sweep's. With no `encoder` either, it is `small`.
 
     `layers` and `precision` default to those that the encoder was trained with.
     """

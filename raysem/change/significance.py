@@ -18,7 +18,10 @@ FEW_DOCUMENTS, FEW_TOKENS = 10, 50_000
 
 
 class Verdict(NamedTuple):
-    """`usual_effect` is the effect to pass. It is None where there are too few control words."""
+    """Whether a word changed, with the figures behind that.
+
+    `usual_effect` is the effect to pass. It is None where there are too few control words.
+    """
 
     changed: int
     p_value: float

@@ -28,7 +28,10 @@ class ColumnNames(NamedTuple):
 
 
 class DatedTable:
-    """Opening it reads every row once, so that a bad date or an empty period is refused at once."""
+    """A table of dated documents.
+
+    Opening it reads every row once, so that a bad date or an empty period is refused at once.
+    """
 
     def __init__(self, path: Path, periods: Sequence[str] | None, names: ColumnNames) -> None:
         self.path = path

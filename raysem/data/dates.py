@@ -19,7 +19,7 @@ _ADVICE = "Write dates as 1946-01-21, or as the year alone."
 
 
 class Period(NamedTuple):
-    """`days` holds the first and the last day, unless the name is a group's."""
+    """A span of time, or a group. `days` holds the first and the last day, unless the name is a group's."""
 
     name: str
     days: tuple[Day, Day] | None

@@ -16,6 +16,9 @@ from raysem.errors import InputError, some
 
 SPLIT_NAMES = {"train": ("train",), "report": ("validation", "dev", "val"), "test": ("test", "test-codalab-10k")}
 
+Fields = dict[str, Any]
+"""A row as its file has it, before it is checked."""
+
 _COLUMNS = {
     "id": ("id", "idx"),
     "word": ("word", "lemma", "target", "targetword"),
@@ -69,7 +72,7 @@ def read_pairs(path: Path) -> list[Pair]:
     return list(pairs.values())
 
 
-def pairs_from_records(records: Iterable[dict[str, Any]]) -> list[Pair]:
+def pairs_from_records(records: Iterable[Fields]) -> list[Pair]:
     """Pairs from dictionaries with the keys of any of the JSON formats, such as a DataFrame's rows."""
     return [_pair(f"row {index}", {"id": index} | _json_fields(record)) for index, record in enumerate(records)]
 
@@ -84,7 +87,7 @@ def write_pairs(path: Path, pairs: Iterable[Pair]) -> None:
             stream.write(json.dumps(fields) + "\n")
 
 
-def _fields(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
+def _fields(path: Path) -> Iterator[tuple[str, Fields]]:
     lines = [(number, line) for number, line in enumerate(read_lines(path), 1) if line.strip()]
     first = lines[0][1].strip() if lines else "[]"
     if first.startswith("["):
@@ -109,7 +112,7 @@ def _json(place: str, text: str) -> Any:
         raise InputError(f"{place}: not valid JSON ({error}). Correct it, or remove it.") from None
 
 
-def _json_fields(item: object) -> dict[str, Any]:
+def _json_fields(item: object) -> Fields:
     given = item if isinstance(item, dict) else {}
     values = list(given.values())
     fields = {name: values[place] for name, place in match_columns(given, _COLUMNS).items()}
@@ -122,10 +125,10 @@ def _json_fields(item: object) -> dict[str, Any]:
     return fields
 
 
-def _wic_fields(place: str, line: str) -> dict[str, Any]:
+def _wic_fields(place: str, line: str) -> Fields:
     try:
         word, _, positions, *texts = line.rstrip("\r\n\t").split("\t")
-        fields: dict[str, Any] = {"word": word}
+        fields: Fields = {"word": word}
         for n, text, position in zip("12", texts, positions.split("-"), strict=True):
             # WiC counts tokens between plain spaces only: a no-break space is part of a token.
             start, end = list(re.finditer("[^ ]+", text))[int(position)].span()
@@ -135,9 +138,9 @@ def _wic_fields(place: str, line: str) -> dict[str, Any]:
     return fields
 
 
-def _tagged_fields(place: str, cells: dict[str, str]) -> dict[str, Any]:
+def _tagged_fields(place: str, cells: dict[str, str]) -> Fields:
     """AM2iCo's texts are in two languages, and have their targets in tags. The second target names the pair's word."""
-    fields: dict[str, Any] = dict(cells)
+    fields: Fields = dict(cells)
     for n in "12":
         parts = _TAGGED.split(cells[f"text{n}"])
         if len(parts) != 3 or not parts[1].strip():
@@ -146,7 +149,7 @@ def _tagged_fields(place: str, cells: dict[str, str]) -> dict[str, Any]:
     return {"word": fields["tagged2"].target.lower()} | fields
 
 
-def _pair(place: str, fields: dict[str, Any]) -> Pair:
+def _pair(place: str, fields: Fields) -> Pair:
     for name in ("id", *_REQUIRED):
         if not isinstance(fields.get(name), str | int) or not str(fields[name]).strip():
             raise InputError(f"{place}: {name} is missing. Fill it in, or remove the pair.")
@@ -159,7 +162,7 @@ def _pair(place: str, fields: dict[str, Any]) -> Pair:
     return Pair(id_, word, first, second, None if label is None else int(label), fault1 or fault2)
 
 
-def read_usage(place: str, word: str, fields: dict[str, Any], n: str = "") -> tuple[Usage, str | None]:
+def read_usage(place: str, word: str, fields: Fields, n: str = "") -> tuple[Usage, str | None]:
     """The usage, and what was wrong with its span. A wrong span moves to the word, where the text holds it."""
     # A tweet that was cut inside an emoji leaves half a character in its JSON, which no tokenizer takes.
     text = re.sub("[\ud800-\udfff]", "\N{REPLACEMENT CHARACTER}", str(fields[f"text{n}"]))

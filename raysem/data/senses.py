@@ -78,7 +78,7 @@ def _keyed(start: int, end: int, lemma: str, key: str) -> Mark:
 
 
 def read_semcor_file(file: Path) -> Iterator[MarkedText]:
-    """Names, which SemCor marks only as a person, a group or a place, and words of two senses at once, are not marks."""
+    """Names, which SemCor marks only as a person, a group or a place, and words with two senses are not marks."""
     try:
         sentences = ElementTree.parse(file).iter("s")
     except ElementTree.ParseError as error:

@@ -32,7 +32,7 @@ def english_forms(word: str, *, verb: bool) -> set[str]:
 
 
 class Targets:
-    """Reads lines as sentences, with the usages of the given targets."""
+    """The words to look for. It reads lines as sentences, with their usages."""
 
     def __init__(self, names: Iterable[str], inflection: Inflection | None = None) -> None:
         self.names, self.inflection = dict.fromkeys(names), inflection

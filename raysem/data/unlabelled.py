@@ -22,7 +22,7 @@ def sample_pieces(path: Path, words: int, seed: int) -> list[str]:
     pieces = list(dict.fromkeys(piece for text in _texts(path) for piece in _pieces(text)))
     if not pieces:
         raise InputError(
-            f"{path}: no sentence of {FEWEST_WORDS} words. Give .txt files, TEI, pairs, or SemCor's or WordNet's folder."
+            f"{path}: no sentence of {FEWEST_WORDS} words. Give .txt or TEI files, pairs, SemCor or WordNet."
         )
     random.Random(seed).shuffle(pieces)
     for count, piece in enumerate(pieces, 1):

@@ -12,7 +12,7 @@ from raysem.encoder.tokens import Tokens
 
 
 class Batch(NamedTuple):
-    """`ids`, `types` and `mask` are [batch, length].
+    """Rows of tokens, padded. `ids`, `types` and `mask` are [batch, length].
 
     `real` [tokens] lists the places in the flattened batch that are not padding, and `slots` [batch, length] leads back
     from there. `read` [batch, places] holds the positions whose last states are wanted: the first, then the targets'.

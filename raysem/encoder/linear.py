@@ -9,7 +9,7 @@ from raysem.encoder.arithmetic import Int8Matrix, Int8Product
 
 
 class LayerLinear(nn.Linear):
-    """`weight·x + bias`, plus `up·down·x` once it has an adapter.
+    """A linear map in a layer: `weight·x + bias`, plus `up·down·x` once it has an adapter.
 
     Where `weight` is fixed, it is converted to the shorter type once, at its first use, and must not change after that.
     That type is int8 once `input_sizes` is known, and otherwise autocast's.

@@ -11,7 +11,7 @@ MOST_BYTES = 2**31
 
 
 class LowerStates:
-    """Kept by whole batches and not by rows, since rounding depends on a row's company, and a resumed run must agree."""
+    """States by whole batches, not by rows: rounding depends on a row's company, and a resumed run must agree."""
 
     def __init__(self) -> None:
         self._kept: dict[tuple[bytes, ...], Tensor] = {}

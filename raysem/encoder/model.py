@@ -4,11 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 import torch
-import transformers
 from numpy.typing import NDArray
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
@@ -17,15 +16,15 @@ from raysem.data.records import Usage
 from raysem.encoder.arithmetic import uses_bf16, uses_int8
 from raysem.encoder.batch import Batch, make_batch, to_device
 from raysem.encoder.blueprint import MARKS, READOUT_BIAS, TUNED_WEIGHTS, Blueprint, read_blueprint
-from raysem.encoder.deberta import allow_autocast, fuse_layer_norms
 from raysem.encoder.graphs import LENGTH_STEP, ROWS_STEP, Graphs, Layers
 from raysem.encoder.inference import in_batches
 from raysem.encoder.linear import LayerLinear
+from raysem.encoder.loading import load_tokenizer, load_transformer
 from raysem.encoder.lower import LowerStates
 from raysem.encoder.packed import FAMILIES, packed, packed_states
 from raysem.encoder.readout import Readout
 from raysem.encoder.settings import Precision, TrainingSettings
-from raysem.encoder.source import NO_OFFSETS, own_layers, tokenizer_key, transformer_folder
+from raysem.encoder.source import is_local, own_layers, transformer_folder
 from raysem.encoder.tokens import Tokenizer, Tokens
 from raysem.errors import InputError
 
@@ -36,19 +35,6 @@ _DEBERTAS = ("deberta", "deberta-v2")
 _BELOW_ALL_LAYERS = re.compile(r"(embeddings|encoder\.(rel_embeddings|LayerNorm|relative_attention_bias))\.")
 
 _ADAPTER = (".down", ".up")
-
-last_tokenizer: dict[str, Any] = {}
-"""By its key. An ensemble's members, and an actor's trials, mostly have the same one."""
-
-
-def _pretrained_tokenizer(folder: Path) -> Any:
-    key = tokenizer_key(folder)
-    if (tokenizer := last_tokenizer.get(key)) is None:
-        last_tokenizer.clear()
-        if not (tokenizer := transformers.AutoTokenizer.from_pretrained(folder)).is_fast:
-            raise InputError(f"{folder} cannot serve as the encoder: {NO_OFFSETS}. Use one with a tokenizer.json.")
-        last_tokenizer[key] = tokenizer
-    return tokenizer
 
 
 def _layer_of(name: str) -> int | None:
@@ -66,21 +52,8 @@ class Encoder(nn.Module):
         self.blueprint, self.precision = read_blueprint(folder), precision
         layers = layers or own_layers(folder)
         own, folder = folder, transformer_folder(folder)
-        transformers.logging.set_verbosity_error()
-        transformers.logging.disable_progress_bar()
-        # A saved config may ask for eager attention, which takes another kind of mask, or for further outputs.
-        plain = {"attn_implementation": None, "output_attentions": False, "output_hidden_states": False}
-        depth = {"num_hidden_layers": layers} if layers else {}
-        self.transformer, loading = transformers.AutoModel.from_pretrained(
-            folder, dtype=torch.float32, output_loading_info=True, return_dict=True, **plain, **depth
-        )
-        if absent := sorted(key for key in loading["missing_keys"] if not key.startswith("pooler.")):
-            raise InputError(f"{folder}: the weights lack {absent[0]}. Give the folder of a whole encoder.")
-        if hasattr(self.transformer, "pooler"):
-            self.transformer.pooler = None
-        allow_autocast(self.transformer)
-        fuse_layer_norms(self.transformer)
-        self.tokenizer = Tokenizer(_pretrained_tokenizer(folder), max_length=max_length)
+        self.transformer = load_transformer(folder, layers)
+        self.tokenizer = Tokenizer(load_tokenizer(folder), max_length=max_length)
         self.width: int = self.transformer.config.hidden_size
         self.readout: Readout | None = None
         self._is_bert = self.transformer.config.model_type in FAMILIES and precision != "exact"
@@ -169,6 +142,11 @@ class Encoder(nn.Module):
                 linear.merge()
             elif linear.down is None and (_layer_of(name) or 0) >= self._frozen:
                 linear.adapt(adapter_rank)
+        if adapter_rank and not self._linears():
+            kind = self.transformer.config.model_type
+            raise InputError(
+                f"raysem finds no layers to adapt in an encoder of the type {kind}. Leave adapter_rank out."
+            )
         for name, parameter in self.transformer.named_parameters():
             layer = _layer_of(name)
             low = _BELOW_ALL_LAYERS.match(name) or (layer is not None and layer < self._frozen)
@@ -252,8 +230,9 @@ class Encoder(nn.Module):
         if tuned:
             save_file(tuned, folder / TUNED_WEIGHTS)
         adapted = any(name.endswith(_ADAPTER) for name in tuned)
+        pinned = base if base and "@" in base and not is_local(base) else None
         Blueprint(
-            base=(self.blueprint.base or (base if base and "@" in base else None)) if adapted else None,
+            base=(self.blueprint.base or pinned) if adapted else None,
             layers=self.transformer.config.num_hidden_layers,
             precision=self.precision,
             sentence_pooling=self.blueprint.sentence_pooling,

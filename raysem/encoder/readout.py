@@ -5,7 +5,7 @@ from torch import Tensor, nn
 
 
 class Readout(nn.Module):
-    """Standardises each dimension, and projects. A few dimensions of an encoder's states dwarf all the others."""
+    """A map that standardises each dimension, since a few dwarf all the others, and then projects."""
 
     def __init__(self, width: int, size: int) -> None:
         super().__init__()

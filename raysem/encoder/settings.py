@@ -14,7 +14,9 @@ Precision = Literal["exact", "float32", "bfloat16", "int8"]
 
 
 class TrainingSettings(Settings):
-    """`layers` keeps only that many of the encoder's layers; `frozen_layers` fixes the embeddings and that many.
+    """The settings of any training.
+
+    `layers` keeps only that many of the encoder's layers; `frozen_layers` fixes the embeddings and that many.
 
     `dropout` replaces the encoder's own rates. With `adapter_rank`, the other layers are trained through adapters.
     """

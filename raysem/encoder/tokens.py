@@ -37,7 +37,7 @@ class _Piece(NamedTuple):
 
 
 class Tokenizer:
-    """Wraps a Hugging Face tokenizer, to truncate around targets and keep track of where they land."""
+    """A Hugging Face tokenizer that truncates around targets, and keeps track of where they land."""
 
     def __init__(self, pretrained: Any, *, max_length: int) -> None:
         self.pretrained = pretrained

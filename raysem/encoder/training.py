@@ -69,7 +69,10 @@ class Saving:
 
 
 class Progress(NamedTuple):
-    """`history` has `step`, `time` and the metrics for each evaluation, and is never ahead of the checkpoint."""
+    """How far a training is.
+
+    `history` has `step`, `time` and the metrics for each evaluation, and is never ahead of the checkpoint.
+    """
 
     step: int
     steps: int
@@ -104,7 +107,7 @@ def epoch_batches(
 
 
 class Trainer:
-    """AdamW with two learning rates, linear warm-up and decay, clipping and FGM."""
+    """The training loop: AdamW with two learning rates, linear warm-up and decay, clipping and FGM."""
 
     def __init__(self, task: Task, settings: TrainingSettings, *, seed: int, saving: Saving | None = None) -> None:
         self.task, self.settings, self.seed, self.saving = task, settings, seed, saving

@@ -17,7 +17,7 @@ from raysem.pairs.model import PairModel
 
 
 class Ensemble:
-    """Members are loaded one at a time, so that memory holds one encoder and not all of them."""
+    """A saved model. Members are loaded one at a time, so that memory holds one encoder and not all of them."""
 
     def __init__(self, folder: Path | str, *, device: torch.device | str | None = None, exact: bool = False) -> None:
         """`folder` may be the name of a model that comes with raysem. `exact` turns off every approximation."""

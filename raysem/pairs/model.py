@@ -32,7 +32,7 @@ def in_parts(examples: Sequence[E]) -> Iterator[Sequence[E]]:
 
 
 class PairModel(nn.Module, ABC, Generic[E]):
-    """`E` is a pair in the form in which the model reads it."""
+    """A model of pairs. `E` is a pair in the form in which the model reads it."""
 
     def __init__(self, encoder: Path, settings: PairSettings, vocabularies: Mapping[Expert, SymbolTable]) -> None:
         super().__init__()

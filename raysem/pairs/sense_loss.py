@@ -1,4 +1,4 @@
-"""A contrastive loss over all the usages of each word in a batch, and over one remembered usage of each of its senses."""
+"""A contrastive loss over all of a word's usages in a batch, and one remembered usage of each of its senses."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -11,7 +11,10 @@ from raysem.encoder.batch import to_device
 
 
 class SenseLoss(nn.Module):
-    """Most marked words of a passage meet no other usage of their word in its batch. The memory lets them teach too."""
+    """The loss, with its memory.
+
+    Most marked words of a passage meet no other usage of their word in its batch. The memory lets them teach too.
+    """
 
     def __init__(self, marks: Iterable[Mark], *, size: int, margin: float) -> None:
         super().__init__()
@@ -38,7 +41,7 @@ class SenseLoss(nn.Module):
         return self.memory.detach()[to_device(self._kindred(marks), self.memory.device)]
 
     def forward(self, vectors: Tensor, marks: Sequence[Mark], remembered: Tensor) -> Tensor:
-        """`vectors` is [marks, size]. Each usage counts with the mean of its same pairs, and that of its unlike ones."""
+        """`vectors` is [marks, size]. A usage counts with the mean over its own sense, and that over other groups."""
         own, others, device = self._numbered(marks), self._kindred(marks), vectors.device
         units = nn.functional.normalize(vectors)
         distances = 1 - units @ torch.cat([units, remembered]).T

@@ -32,7 +32,7 @@ class Tagger:
 
 
 class _Scorer:
-    """Stands in for NLTK's `AveragedPerceptron`. As there, a tie goes to the tag that is last in the alphabet."""
+    """A stand-in for NLTK's `AveragedPerceptron`. As there, a tie goes to the tag that is last in the alphabet."""
 
     def __init__(self, weights: Mapping[str, Mapping[str, float]], tags: Iterable[str]) -> None:
         self._weights, self._tags = weights, sorted(tags, reverse=True)

@@ -1,4 +1,4 @@
-"""The order of the work. Ray's runner, the one for a single process, the dry run and "is it finished?" all follow it."""
+"""The order of the work. Ray's runner, the one for one process, the dry run and "is it finished?" follow it."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
@@ -112,7 +112,7 @@ def _chosen_words(work: Work) -> list[Stage]:
 
 
 class Step(NamedTuple):
-    """Once the stages that it comes `after` are done, a step starts its own `stages`, and runs its `searches` to the end.
+    """A part of the work. It waits for the stages in `after`, starts its own `stages`, and runs its `searches`.
 
     `describe` says what it would do, and checks all that can be checked without a download or a write.
     """

@@ -84,7 +84,7 @@ def origin(reference: str) -> str:
 
 
 class Sources:
-    """Finds the files behind a config's references, downloading or making them if need be."""
+    """The files behind a config's references, which it downloads or makes if need be."""
 
     def __init__(self, cache: Cache, addresses: AddressSettings, say: Callable[[str], None]) -> None:
         self.cache, self.addresses, self.say = cache, addresses, say

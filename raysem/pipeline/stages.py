@@ -188,7 +188,7 @@ class Cache:
         return self.stage(name, collect, {"found": found}, {"targets": list(parts)})
 
     def made_here(self, make: Callable[..., object], described: Mapping[str, object], *arguments: object) -> Artifact:
-        """A folder that the driver itself fills by `make(folder, *arguments)`, for which `described` stands in the key."""
+        """A folder that the driver fills by `make(folder, *arguments)`. `described` stands for those in the key."""
         key = key_of(make, {}, described)
         if not (self.folder / key).exists():
             with written_aside(self.folder / key) as folder:

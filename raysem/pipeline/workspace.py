@@ -7,7 +7,7 @@ from pathlib import Path
 
 @dataclass(frozen=True)
 class Workspace:
-    """The folder of all sweeps. It follows MLflow's convention, so that a bare `mlflow ui` in `root` shows everything."""
+    """The folder of all sweeps. It follows MLflow's convention, so a bare `mlflow ui` in `root` shows them."""
 
     root: Path
 

@@ -71,7 +71,7 @@ class PairsSummary(TypedDict):
 
 
 class EncoderSummary(TypedDict):
-    """What embedded a data set's usages: a `model` of raysem's if any, and the `encoder` under it, with its revision."""
+    """What embedded a data set's usages: any `model` of raysem's, and the `encoder` under it with its revision."""
 
     model: str | None
     encoder: str

@@ -15,7 +15,10 @@ from raysem.stats.metrics import accuracy, confusion, macro_f1, spearman
 
 @dataclass(frozen=True)
 class Evaluation:
-    """`missing` ids have gold but no prediction, and `unknown` ones the reverse. `blank` ones stand with no gold."""
+    """A prediction's scores against gold.
+
+    `missing` ids have gold but no prediction, and `unknown` ones the reverse. `blank` ones stand with no gold.
+    """
 
     scores: dict[str, float]
     count: int

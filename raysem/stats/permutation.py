@@ -13,7 +13,9 @@ ENOUGH = 20
 
 
 class Difference(NamedTuple):
-    """`effect` is the energy distance as a share of twice the mean distance across the periods. By chance it is 0.
+    """The result of testing two periods' usages.
+
+    `effect` is the energy distance as a share of twice the mean distance across the periods. By chance it is 0.
 
     `error` is its standard error, from a bootstrap over documents.
     """

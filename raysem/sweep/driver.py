@@ -33,7 +33,7 @@ _PACKAGES = ("raysem", "ray", "optuna", "mlflow", "torch", "transformers", "gens
 
 @dataclass(frozen=True)
 class Outcome:
-    """Where a finished sweep's results and runs are. `experiment_id` is None if MLflow could not be brought up to date."""
+    """Where a finished sweep's results and runs are. `experiment_id` is None if MLflow is not up to date."""
 
     results: Path
     store: Store

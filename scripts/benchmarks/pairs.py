@@ -11,7 +11,7 @@ import torch
 from safetensors.torch import load_member, save_member
 
 from raysem.data.cleaning import clean_usage
-from raysem.encoder.model import last_tokenizer
+from raysem.encoder.loading import last_tokenizer
 from raysem.encoder.training import Saving
 from raysem.files import Shelf
 from raysem.pairs.ensemble import Ensemble

@@ -46,7 +46,8 @@ def test_wordnets_examples_are_marked_in_any_inflection(tmp_path):
     "content",
     [
         "word,sense,text\nmill,building,Two mills burnt.\nburnt,fire,Two mills burnt.\n",
-        "My senses\n\nSentence;Lemma;SENSE;start;end\nTwo mills burnt.;Mill;Building ;4;9\n;;;;\nTwo mills burnt.;burnt;fire;;",
+        "My senses\n\nSentence;Lemma;SENSE;start;end\n"
+        "Two mills burnt.;Mill;Building ;4;9\n;;;;\nTwo mills burnt.;burnt;fire;;",
     ],
 )
 def test_a_table_of_senses(tmp_path, content):

@@ -1,4 +1,4 @@
-"""After any one change, a used workspace gives what a fresh one would, and does nothing that the change cannot affect."""
+"""After any one change, a used workspace gives what a fresh one would, and redoes only what that can affect."""
 
 import copy
 import shutil

@@ -63,7 +63,7 @@ class CorpusStages(NamedTuple):
 
 @dataclass(frozen=True)
 class TextPlan:
-    """The work on a data set's text. With no `embedder`, the method needs none, or the pairs track has yet to train it."""
+    """The work on a data set's text. With no `embedder`, none is needed or the pairs track will train it."""
 
     corpora: Corpora
     words: Words
@@ -73,7 +73,7 @@ class TextPlan:
 
 @dataclass(frozen=True)
 class DatasetPlan:
-    """A data set, read and checked. `known` is what is known before any stage runs. Finished rankings have no `text`."""
+    """A data set, read and checked. `known` is known before any stage runs. Finished rankings have no `text`."""
 
     known: Measured
     group: str

@@ -148,8 +148,8 @@ def predict(job: Job, pairs: list[Pair], frozen: Predictor, file: str, suffix: s
     ]
     notes = [
         Note(
-            f"The model {name} is constant: it answers {int(own[0] > 0.5)} for all {len(pairs):,} reported pairs, so its "
-            "scores show only the share of the labels. Train it longer, on more pairs or at another rate.",
+            f"The model {name} is constant: it answers {int(own[0] > 0.5)} for all {len(pairs):,} reported pairs, so "
+            "its scores show only the share of the labels. Train it longer, on more pairs or at another rate.",
             "warning",
         )
         for name, own in each.items()

@@ -53,7 +53,7 @@ _lexicon = lru_cache(maxsize=1)(Lexicon)
 
 @dataclass(frozen=True)
 class PairObjective:
-    """Training one pair model. `report` also scores the report split, which only a trial that no search chooses among may do."""
+    """Training one pair model. `report` also scores the report split, which only a fixed variant may do."""
 
     driver: DriverFiles
     folder: Path

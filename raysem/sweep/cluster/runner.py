@@ -34,7 +34,7 @@ def run_on_ray(work: Work, control: Control, address: str | None) -> Stage:
 
 
 class _RayRunner:
-    """Stages run in the background, and searches in this thread."""
+    """The runner on Ray. Stages run in the background, and searches in this thread."""
 
     def __init__(self, plan: Plan, stages: StageRunner) -> None:
         self.plan, self.stages, self.control = plan, stages, stages.control

@@ -74,7 +74,7 @@ class _StageActor:
 
 
 class StageRunner:
-    """The stages that were handed to Ray, which orders them by their inputs. `poll` takes note of those that have ended."""
+    """The stages that were handed to Ray, which orders them by their inputs. `poll` notes those that ended."""
 
     def __init__(self, control: Control, driver: DriverFiles, allotment: Allotment, training_cpus: int) -> None:
         self.control, self.driver, self.allotment = control, driver, allotment

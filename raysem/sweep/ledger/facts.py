@@ -7,7 +7,10 @@ from raysem.report.records import MemberSummary, ScoreRow
 
 
 class TrialFacts(TypedDict, total=False):
-    """`gold` is there if it is synthetic, and `report` if the trial was scored on the report split."""
+    """What is noted of a trial.
+
+    `gold` is there if it is synthetic, and `report` if the trial was scored on the report split.
+    """
 
     started: float
     ended: float
@@ -64,7 +67,10 @@ class Edition(TypedDict):
 
 
 class Facts(TypedDict, total=False):
-    """`objectives` lists, for each search for θ, the keys of the objectives that it has had."""
+    """What is noted of a sweep.
+
+    `objectives` lists, for each search for θ, the keys of the objectives that it has had.
+    """
 
     sweep: SweepFacts
     versions: dict[str, str]

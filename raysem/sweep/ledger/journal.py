@@ -11,7 +11,7 @@ from raysem.errors import InputError
 
 
 class Journal(BaseJournalBackend):
-    """Optuna's own file backend has a lock that outlives a kill, and would append to a torn line."""
+    """A journal file. Optuna's own file backend has a lock that outlives a kill, and would append to a torn line."""
 
     def __init__(self, path: Path) -> None:
         self._path = path

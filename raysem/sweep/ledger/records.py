@@ -62,7 +62,7 @@ class TrialRecord:
 
 
 def _unrecorded(key: str, value: object) -> object:
-    """What a sweep had for a key that its ledger lacks: a setting that came later, or one that a differing list adds."""
+    """What a sweep had for a key that its ledger lacks. Most are settings that came later, and so never differ."""
     if key.partition(".")[2].startswith(("weights.", "discovery_weights.")):
         return 0
     return None if key in ("pairs.senses data", "pairs.teacher data") else value

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -18,6 +19,12 @@ ASIDE = ".aside-"
 def files_under(path: Path) -> list[Path]:
     """`path` itself if it is a file, or every file below it."""
     return sorted(file for file in path.rglob("*") if file.is_file()) if path.is_dir() else [path]
+
+
+def visible_files(path: Path) -> list[Path]:
+    """Without those that a system or a program keeps for itself."""
+    own = re.compile(r"(?i)\..*|~\$.*|__MACOSX|thumbs\.db|desktop\.ini")
+    return [file for file in files_under(path) if not any(map(own.fullmatch, file.relative_to(path).parts))]
 
 
 def digest(*values: Any) -> str:

@@ -1,6 +1,7 @@
 """Ranking and embedding as functions of a DataFrame. They run in this process, without Ray or MLflow."""
 
 import json
+import re
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -79,8 +80,7 @@ def rank(
         try:
             results = run_in_process(config, Cache(Workspace.at(Path(workspace or folder)).cache), folder, print)
         except InputError as error:
-            message = str(error).replace(f"{folder / 'table.parquet'}, line", "The table, row")
-            raise InputError(message.replace(str(folder / "table.parquet"), "The table")) from None
+            raise InputError(re.sub(rf"({re.escape(str(folder))}/)?table\.parquet", "The table", str(error))) from None
         if out:
             export_ranking(results, Path(out))
         return pd.DataFrame(read_json(results / "rankings/table/words.json")["words"]).drop(

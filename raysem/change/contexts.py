@@ -4,16 +4,15 @@ It needs seconds where an encoder needs minutes, so it screens the vocabulary an
 sees a period's label, so its usage vectors can be tested where a method has no encoder of that kind.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import islice
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from raysem.corpus.repeats import Numbers
 from raysem.data.records import Usage
-from raysem.data.text import read_lines, split_words
 from raysem.files import read_json, write_json
 
 WEIGHTS = (1.0, 0.7, 0.3, 0.25, 0.2)
@@ -24,6 +23,9 @@ DIMENSIONS = 100
 SHOWN = 8
 LEAST_COUNT = 8
 """Of a neighbour, in its period."""
+
+_BAND = 4000
+"""Rows that are counted at a time."""
 
 
 class ContextSpace(NamedTuple):
@@ -45,85 +47,107 @@ class ContextSpace(NamedTuple):
         """The weighted sum of each usage's context words, [usages, dimensions]."""
         vectors = np.zeros((len(usages), self.vectors.shape[1]), np.float32)
         for vector, usage in zip(vectors, usages, strict=True):
-            for side in (split_words(usage.before[-200:])[::-1], split_words(usage.after[:200])):
+            for side in (usage.before.split()[::-1], usage.after.split()):
                 for weight, word in zip(WEIGHTS, side, strict=False):
                     if (row := self.rows.get(word, self.rows.get(word.lower()))) is not None:
                         vector += weight * self.vectors[row]
         return vectors
 
 
-class ContextModel:
-    """The count model of some files of one sentence a line.
+def context_words(counts: Mapping[str, Sequence[int]]) -> list[str]:
+    """From the common words' counts in each period."""
+    return sorted(counts, key=lambda word: (-sum(counts[word]), word))[:CONTEXTS]
 
-    `counts` are the common words' in each file, and `words` are to be ranked.
+
+def count_contexts(blocks: Callable[[], Iterable[tuple[Numbers, Numbers]]], rows: int, contexts: int) -> Any:
+    """How often each word stands near each context word in one document, [rows, contexts].
+
+    `blocks` gives the words' rows (-1 for none) and their documents. The context words have the first rows.
     """
+    from scipy.sparse import csr_array, vstack
 
-    def __init__(self, files: Sequence[Path], counts: Mapping[str, Sequence[int]], words: Sequence[str]) -> None:
+    bands = []
+    for start in range(0, rows, _BAND):
+        # Adding into an array costs the same for every word, where a sparse matrix would grow slower with its size.
+        band = np.zeros((min(_BAND, rows - start), contexts + 1), np.float32)
+        for words, documents in blocks():
+            places = np.flatnonzero((words >= start) & (words < start + _BAND))
+            columns = np.pad(np.where((words >= 0) & (words < contexts), words, contexts), len(WEIGHTS))
+            documents, cells = (
+                np.pad(documents, len(WEIGHTS), constant_values=-1),
+                (words[places] - start) * (contexts + 1),
+            )
+            own = documents[places + len(WEIGHTS)]
+            for distance, weight in enumerate(WEIGHTS, 1):
+                for near in (places + len(WEIGHTS) - distance, places + len(WEIGHTS) + distance):
+                    np.add.at(
+                        band.reshape(-1),
+                        cells + np.where(documents[near] == own, columns[near], contexts),
+                        np.float32(weight),
+                    )
+        bands.append(csr_array(band[:, :-1]))
+    return vstack(bands, "csr")
+
+
+class ContextModel(NamedTuple):
+    """The space, how much each context word counts in it, and the map from a row of PPMI into it."""
+
+    space: ContextSpace
+    damping: NDArray[np.float64]
+    projection: NDArray[np.float32]
+
+    @classmethod
+    def fit(cls, matrices: Iterable[Any], contexts: Sequence[str], counts: NDArray[np.int64]) -> "ContextModel":
+        """`matrices` are each period's, and `counts` the context words' in all."""
         from sklearn.utils.extmath import randomized_svd
 
-        self.contexts = sorted(counts, key=lambda word: (-sum(counts[word]), word))[:CONTEXTS]
-        self.rows = {word: row for row, word in enumerate(dict.fromkeys([*self.contexts, *words]))}
-        self.words, self.counts = list(words), np.array([counts[word] for word in self.contexts])
-        self.matrices = [self._count(file) for file in files]
-        size = len(self.contexts)
-        left, values, self._basis = randomized_svd(
-            _ppmi(sum(self.matrices))[:size], DIMENSIONS, n_iter=2, random_state=0
-        )
+        among = _ppmi(sum(matrix[: len(contexts)] for matrix in matrices))
+        left, values, basis = randomized_svd(among, DIMENSIONS, n_iter=2, random_state=0)
         vectors = _unit(left * np.sqrt(values))
-        self._damping = np.minimum(1, np.sqrt(1e-3 * self.counts.sum() / np.maximum(self.counts.sum(1), 1)))
-        vectors = ((vectors - vectors.mean(0)) * self._damping[:, None]).astype(np.float32)
-        self.space = ContextSpace({word: row for row, word in enumerate(self.contexts)}, vectors)
-        self._scale = 1 / np.sqrt(np.maximum(values, 1e-9))
+        damping = np.minimum(1, np.sqrt(1e-3 * counts.sum() / np.maximum(counts, 1)))
+        vectors = ((vectors - vectors.mean(0)) * damping[:, None]).astype(np.float32)
+        space = ContextSpace({word: row for row, word in enumerate(contexts)}, vectors)
+        return cls(space, damping, (basis.T / np.sqrt(np.maximum(values, 1e-9))).astype(np.float32))
 
-    def _count(self, file: Path) -> Any:
-        """How often each word stands near each context word, [words, contexts]."""
-        from scipy.sparse import csr_array
+    def save(self, folder: Path) -> None:
+        self.space.save(folder)
+        np.savez(folder / "model.npz", damping=self.damping, projection=self.projection)
 
-        matrix, gap = csr_array((len(self.rows), len(self.contexts)), dtype=np.float32), [""] * len(WEIGHTS)
-        lines = read_lines(file)
-        while chunk := list(islice(lines, 10_000)):
-            ids = np.array([self.rows.get(word, -1) for line in chunk for word in line.split() + gap], np.int32)
-            for distance, weight in enumerate(WEIGHTS, 1):
-                word, near = np.r_[ids[distance:], ids[:-distance]], np.r_[ids[:-distance], ids[distance:]]
-                kept = (word >= 0) & (near >= 0) & (near < len(self.contexts))
-                matrix += csr_array((np.full(kept.sum(), weight, np.float32), (word[kept], near[kept])), matrix.shape)
-        return matrix
+    @classmethod
+    def load(cls, folder: Path) -> "ContextModel":
+        return cls(ContextSpace.load(folder), **np.load(folder / "model.npz"))
 
-    def shifts(self) -> dict[str, float]:
-        """How far each word's mean context moved from the first period to the last, less the typical move."""
-        rows = [self.rows[word] for word in self.words]
+    def shifts(self, ends: Iterable[Any], rows: Sequence[int]) -> list[float]:
+        """How far each row's mean context moved from the first period to the last, less the typical move."""
         first, last = (
-            matrix @ self.space.vectors / np.maximum(matrix @ self._damping, 1e-9)[:, None]
-            for matrix in (self.matrices[0][rows], self.matrices[-1][rows])
+            (own @ self.space.vectors)[rows] / np.maximum(own @ self.damping, 1e-9)[rows, None] for own in ends
         )
         moves = last - first - np.median(last - first, axis=0)
-        return dict(zip(self.words, np.square(moves).sum(1).tolist(), strict=True))
+        return np.square(moves).sum(1).tolist()
 
-    def company(self) -> dict[str, dict[str, list[list[str]]]]:
-        """For each word and period, the `neighbours` that are used like it, and the `collocates` beside it."""
-        found: dict[str, dict[str, list[list[str]]]] = {w: {"neighbours": [], "collocates": []} for w in self.words}
-        dull = [
-            n < stop_words(len(self.contexts)) or word.isdigit() or len(word) < 2
-            for n, word in enumerate(self.contexts)
-        ]
-        for period, matrix in enumerate(self.matrices):
-            ppmi = _ppmi(matrix)
-            vectors = _unit(ppmi @ self._basis.T * self._scale)
-            common = self.counts[:, period] >= LEAST_COUNT
-            candidates = vectors[: len(self.contexts)] * common[:, None]
-            attraction = (ppmi * ppmi * matrix.sqrt() * (matrix > 2 * WEIGHTS[0])).tocsr()
-            for words in _blocks(self.words):
-                rows = [self.rows[word] for word in words]
-                beside = attraction[rows].toarray()
-                # A word shares its contexts with the other words of its fixed phrases, but is not used like them.
-                alike = vectors[rows] @ candidates.T * (beside <= beside.max(1, keepdims=True) / 4)
-                for kind, scores in (("neighbours", alike), ("collocates", beside)):
-                    scores[:, dull] = 0
-                    for word, own in zip(words, scores, strict=True):
-                        best = np.argpartition(-own, min(SHOWN, len(own) - 1))[: SHOWN + 1]
-                        shown = [self.contexts[n] for n in best[np.argsort(-own[best])] if own[n] > 0]
-                        found[word][kind].append([other for other in shown if other != word][:SHOWN])
+    def company(self, matrix: Any, rows: Sequence[int], counts: NDArray[np.int64]) -> list[list[list[str]]]:
+        """For each row in one period, the neighbours that are used like it, and the collocates beside it."""
+        contexts = list(self.space.rows)
+        dull = [n < stop_words(len(contexts)) or word.isdigit() or len(word) < 2 for n, word in enumerate(contexts)]
+        ppmi = _ppmi(matrix)
+        vectors = _unit(ppmi @ self.projection)
+        candidates = vectors[: len(contexts)] * (counts >= LEAST_COUNT)[:, None]
+        ppmi.data = ppmi.data**2 * np.sqrt(matrix.data) * (matrix.data > 2 * WEIGHTS[0])
+        found = []
+        for at in range(0, len(rows), 500):
+            beside = ppmi[own := rows[at : at + 500]].toarray()
+            # A word shares its contexts with the other words of its fixed phrases, but is not used like them.
+            alike = vectors[own] @ candidates.T * (beside <= beside.max(1, keepdims=True) / 4)
+            alike[:, dull] = beside[:, dull] = 0
+            for row, *kinds in zip(own, alike, beside, strict=True):
+                found.append([[contexts[n] for n in _highest(scores) if n != row][:SHOWN] for scores in kinds])
         return found
+
+
+def _highest(scores: NDArray[np.float32]) -> list[int]:
+    above = np.flatnonzero(scores > 0)
+    best = above[np.argpartition(-scores[above], SHOWN)[: SHOWN + 1]] if len(above) > SHOWN else above
+    return best[np.argsort(-scores[best], kind="stable")].tolist()
 
 
 def stop_words(contexts: int) -> int:
@@ -131,15 +155,12 @@ def stop_words(contexts: int) -> int:
     return min(contexts // 20, 60)
 
 
-def _blocks(words: list[str]) -> Iterator[list[str]]:
-    return (words[at : at + 500] for at in range(0, len(words), 500))
-
-
 def _ppmi(counts: Any) -> Any:
-    """Positive pointwise mutual information, with the contexts' counts raised to 0.75."""
-    cells, contexts = counts.tocoo(copy=True), counts.sum(0) ** 0.75
-    cells.data = np.maximum(np.log(cells.data * contexts.sum() / counts.sum(1)[cells.row] / contexts[cells.col]), 0)
-    return cells.tocsr()
+    """Positive pointwise mutual information, with the contexts' counts raised to 0.75. It has the cells of `counts`."""
+    cells, contexts = counts.copy(), counts.sum(0) ** 0.75
+    cells.data /= np.repeat(counts.sum(1) / contexts.sum(), np.diff(cells.indptr)) * contexts[cells.indices]
+    np.maximum(np.log(cells.data, out=cells.data), 0, out=cells.data)
+    return cells
 
 
 def _unit(vectors: NDArray[np.float32]) -> NDArray[np.float32]:

@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 from raysem.change.distances import Vectors, euclidean, unit
 from raysem.change.measures import MOST_COMPARED, rows_of
 from raysem.change.samples import Sighting
-from raysem.data.text import split_words
 
 MOST_CLUSTERS = 5
 EXAMPLES = 4
@@ -111,8 +110,8 @@ def _telling(sample: Sequence[Sighting], units: Vectors, inside: NDArray[np.bool
     margins = np.einsum("ij,ij->i", units[inside], own - units[~inside].mean(0))
     best, seen = [], set[object]()
     for row in np.flatnonzero(inside)[np.argsort(-margins)]:
-        usage = sample[row].usage
-        phrase = (*split_words(usage.before[-40:].lower())[-1:], "", *split_words(usage.after[:40].lower())[:1])
+        usage = sample[row].view
+        phrase = (*usage.before.lower().split()[-1:], "", *usage.after.lower().split()[:1])
         if seen.isdisjoint(marks := {sample[row].source, phrase}):
             best.append(row)
             seen |= marks
@@ -129,8 +128,8 @@ def _plane(units: Vectors) -> NDArray[np.int64]:
 
 
 def _context_words(sighting: Sighting, stop_words: Container[str]) -> list[str]:
-    usage = sighting.usage
-    near = split_words(usage.before[-REACH:].lower())[-5:] + split_words(usage.after[:REACH].lower())[:5]
+    usage = sighting.view
+    near = usage.before.lower().split()[-5:] + usage.after.lower().split()[:5]
     return [word for word in dict.fromkeys(near) if word not in stop_words and len(word) > 1]
 
 

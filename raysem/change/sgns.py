@@ -27,6 +27,10 @@ class Space(NamedTuple):
         return cls(read_json(folder / "words.json"), np.load(folder / "vectors.npy"))
 
 
+def sgns_word(target: str) -> str:
+    return "_".join(target.split())
+
+
 def frequency_thresholds(sentences: Sequence[int], settings: SgnsSettings) -> list[float]:
     """Each corpus's least frequency, |S| / 50,000. By default, data under a million sentences is not filtered."""
     on = sum(sentences) >= 1_000_000 if settings.frequency_filter == "auto" else settings.frequency_filter

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from raysem.change.periods import Survey
+from raysem.corpus.counts import Survey
 from raysem.errors import counted
 from raysem.stats.permutation import Difference
 
@@ -28,11 +28,6 @@ class Verdict(NamedTuple):
     p_corrected: float
     effect: float
     usual_effect: float | None
-
-
-def permutations_for(words: int, alpha: float) -> int:
-    """Enough for a single word to be significant after the correction."""
-    return min(max(math.ceil(2 * words / alpha), 2000), 1_000_000)
 
 
 def verdicts(

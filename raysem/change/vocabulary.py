@@ -9,12 +9,12 @@ from typing import NamedTuple
 import numpy as np
 import regex
 
-from raysem.change.periods import Survey
+from raysem.corpus.counts import Survey
 
 LEAST_DOCUMENTS = 5
 LIKE_WORDS = 100
 
-_LETTERS = regex.compile(r"\p{L}[\p{L}\p{M}\u200c]*(-\p{L}[\p{L}\p{M}]*)*")
+_LETTERS = regex.compile(r"\p{L}[\p{L}\p{M}\u200c]*([-'·]\p{L}[\p{L}\p{M}]*)*")
 
 
 class Vocabulary(NamedTuple):
@@ -38,7 +38,7 @@ def frequency(counts: Sequence[int]) -> float:
 
 def shared_vocabulary(survey: Survey, min_count: int) -> Vocabulary:
     """The words that occur `min_count` times in both the first and the last period, less names and debris."""
-    by_capitals = all(_capitals_mark_names(survey, period) for period in (0, -1))
+    by_capitals, names = survey.capitals == "names", set(survey.names)
     least = [min(LEAST_DOCUMENTS, math.ceil(count / 2)) for count in survey.documents]
     words, set_aside = [], {}
     for word, counts in survey.words.items():
@@ -48,17 +48,13 @@ def shared_vocabulary(survey: Survey, min_count: int) -> Vocabulary:
             set_aside[word] = "too short, or not all letters"
         elif by_capitals and min(counts.plain[0], counts.plain[-1]) < min_count:
             set_aside[word] = "rare without a capital, as names are"
+        elif not by_capitals and word in names:
+            set_aside[word] = "used as names are"
         elif any(counts.documents[period] < least[period] for period in (0, -1)):
             set_aside[word] = "in too few documents"
         else:
             words.append(word)
     return Vocabulary(words, set_aside, by_capitals)
-
-
-def _capitals_mark_names(survey: Survey, period: int) -> bool:
-    """They do not where a quarter of the common words have one, as in German or in older English."""
-    common = sorted(survey.words.values(), key=lambda counts: -counts.total[period])[:1000]
-    return 4 * sum(2 * counts.plain[period] < counts.total[period] for counts in common) < len(common)
 
 
 def choose_controls(pool: Mapping[str, float], wanted: Collection[float], count: int, seed: int) -> list[str]:

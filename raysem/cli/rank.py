@@ -22,7 +22,8 @@ def rank(
     inputs: Annotated[
         list[str],
         typer.Argument(
-            metavar="INPUT...", help="A table of dated text, or each period's file or folder, or a data set."
+            metavar="INPUT...",
+            help="A table or a folder of dated text, or each period's file or folder, or a data set.",
         ),
     ],
     out: Annotated[
@@ -33,12 +34,15 @@ def rank(
     ] = None,
     targets: Annotated[str | None, typer.Option(metavar="FILE", help="The words to rank. Default: all.")] = None,
     language: Annotated[
-        str | None, typer.Option(metavar="CODE", help="For the targets' inflected forms: en, de, la, ... or none.")
+        str | None, typer.Option(metavar="CODE", help="en, de, la, ... or none. Default: told from the text.")
     ] = None,
     text_column: Annotated[str | None, typer.Option(metavar="NAME", help="Default: text, body, ...")] = None,
     date_column: Annotated[str | None, typer.Option(metavar="NAME", help="Default: date, year, group, ...")] = None,
     document_column: Annotated[
         str | None, typer.Option(metavar="NAME", help="Joins rows into documents. Default: document, id, ...")
+    ] = None,
+    metadata: Annotated[
+        str | None, typer.Option(metavar="FILE", help="A table with a row, and a date, for each file of the folder.")
     ] = None,
     method: Annotated[Method | None, typer.Option(help="Default: blend.")] = None,
     encoder: Annotated[
@@ -60,7 +64,7 @@ def rank(
     from raysem.report.terminal import Terminal
     from raysem.sweep.driver import run_sweep
 
-    dataset = {"periods": periods, "targets": targets, "language": language, "encoder": encoder}
+    dataset = {"periods": periods, "targets": targets, "language": language, "encoder": encoder, "metadata": metadata}
     dataset |= {"text_column": text_column, "date_column": date_column, "document_column": document_column}
     options = [*(options or ()), *["exact=true"] * exact]
     config, terminal = rank_config(inputs, method and method.value, model, options, **dataset), Terminal()

@@ -26,6 +26,7 @@ class DatasetConfig(Settings):
     text_column: str | None = None
     date_column: str | None = None
     document_column: str | None = None
+    metadata: str | None = None
     language: str = "auto"
     targets: str | None = None
     gold: str | None = None
@@ -45,7 +46,7 @@ class DatasetConfig(Settings):
     def _one_source(self) -> Self:
         if (self.path is None) == (self.corpora is None):
             raise ValueError(
-                "give either path (a table, or a data set's folder) or corpora (each period's file or folder)."
+                "give either path (a table or a folder with all periods) or corpora (each period's file or folder)."
             )
         return self
 
@@ -69,6 +70,9 @@ class ChangeConfig(Settings):
     controls: Annotated[int, Field(ge=0)] = 100
     alpha: Annotated[float, Field(gt=0, lt=1)] = 0.05
     max_usages: Count | None = 100
+    context_words: Count = 16
+    discovery_context_words: Count = 8
+    shard_bytes: Annotated[int, Field(ge=1000)] = 4_000_000
     sgns: SgnsSettings = SgnsSettings()
     classifier: ClassifierSettings = ClassifierSettings()
     embedding: EmbeddingSettings = EmbeddingSettings()
@@ -96,7 +100,8 @@ class ChangeConfig(Settings):
 
     def given(self, targets: Sized) -> "ChangeConfig":
         """As it applies to a data set with these targets, or with none."""
-        discovery = {"weights": self.discovery_weights, "unfamiliar_weights": None}
+        discovery: dict[str, object] = {"weights": self.discovery_weights, "unfamiliar_weights": None}
+        discovery["context_words"] = self.discovery_context_words
         return self if len(targets) else self.model_copy(update=discovery)
 
     @model_validator(mode="before")

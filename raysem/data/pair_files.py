@@ -1,4 +1,4 @@
-"""Readers for word-in-context pairs: TempoWiC, WiC in both forms, MCL-WiC, AM2iCo and plain tables."""
+"""Readers for word-in-context pairs: TempoWiC, WiC in both forms, MCL-WiC, XL-WiC, AM2iCo and plain tables."""
 
 import json
 import re
@@ -9,7 +9,7 @@ from typing import Any
 
 from raysem.data.records import Pair, Usage
 from raysem.data.scores import normal, parse_value, read_scores
-from raysem.data.spans import find_word, is_wrong
+from raysem.data.spans import find_word, is_wrong, meant
 from raysem.data.tables import match_columns, read_table, unguard
 from raysem.data.text import plain_name, read_lines
 from raysem.errors import InputError, some
@@ -21,12 +21,14 @@ Fields = dict[str, Any]
 
 _COLUMNS = {
     "id": ("id", "idx"),
-    "word": ("word", "lemma", "target", "targetword"),
+    "word": ("word", "lemma", "target", "targetword", "lemma1"),
+    "word2": ("lemma2",),
     "label": ("label", "tag", "gold", "same"),
     **{f"text{n}": (f"text{n}", f"sentence{n}", f"context{n}", f"tweet{n}") for n in "12"},
     **{f"{name}{n}": (f"{name}{n}",) for name in ("start", "end", "ranges") for n in "12"},
 }
 _REQUIRED = ("word", "text1", "text2")
+_XL_WIC = ("word", "class", "start1", "end1", "start2", "end2", "text1", "text2", "label")
 _TAGGED = re.compile("<word>(.*?)</word>")
 
 
@@ -97,6 +99,10 @@ def _fields(path: Path) -> Iterator[tuple[str, Fields]]:
         yield from ((f"line {n}", _json_fields(_json(f"{path}, line {n}", line))) for n, line in lines)
     elif re.match(r"[^\t]+\t\w+\t\d+-\d+\t", first):
         yield from ((f"line {n}", _wic_fields(f"{path}, line {n}", line)) for n, line in lines)
+    elif re.match(r"[^\t]+\t\w+(\t\d+){4}\t", first):
+        yield from (
+            (f"line {n}", dict(zip(_XL_WIC, line.rstrip("\r\n").split("\t"), strict=False))) for n, line in lines
+        )
     elif (table := read_table(path, _COLUMNS, _REQUIRED)) is not None:
         yield from ((f"line {line}", dict(cells)) for line, cells in table)
     elif any(_TAGGED.search(line) for _, line in lines) and (table := read_table(path, _COLUMNS, ("text1", "text2"))):
@@ -157,7 +163,8 @@ def _pair(place: str, fields: Fields) -> Pair:
     if label not in (0, 1, None):
         raise InputError(f"{place}: the label is {fields['label']}. Write 1 for the same meaning, or 0.")
     word = normal(str(fields["word"]))
-    (first, fault1), (second, fault2) = (read_usage(place, word, fields, n) for n in "12")
+    first, fault1 = read_usage(place, word, fields, "1")
+    second, fault2 = read_usage(place, normal(str(fields.get("word2") or word)), fields, "2")
     id_ = normal(unguard(str(fields["id"])))
     return Pair(id_, word, first, second, None if label is None else int(label), fault1 or fault2)
 
@@ -174,11 +181,11 @@ def read_usage(place: str, word: str, fields: Fields, n: str = "") -> tuple[Usag
             return found, None
         raise InputError(f'{place}: text{n} does not hold "{word}". Give its offsets as start{n} and end{n}.')
     usage = Usage(text, int(start), int(end))
-    if not is_wrong(word, usage):
+    if not is_wrong(word, usage, n and str(fields["text2" if n == "1" else "text1"])):
         return usage, None
     reads = f"{usage.before[-6:]}[{usage.target}]{usage.after[:6]}"
     fault = f'{place}: the span {usage.start}:{usage.end} of text{n} reads "{reads}", not the word "{word}"'
-    if found := find_word(word, text, usage.start):
+    if found := meant(word, usage):
         return found, fault
     if usage.start >= 0 and usage.end <= len(text) and usage.target.strip():
         return usage, fault

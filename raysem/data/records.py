@@ -1,9 +1,8 @@
 """The records that readers produce."""
 
-from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 
 class Usage(NamedTuple):
@@ -61,43 +60,45 @@ class MarkedText(NamedTuple):
     marks: list[Mark]
 
 
-class Document(NamedTuple):
-    """Text from one source. Several of one name are parts of one document."""
+class Part(NamedTuple):
+    """Some files, which are known by their paths from `root`."""
 
-    name: str
-    date: str
-    text: str
+    root: Path
+    files: list[Path]
 
-
-class Sentence(NamedTuple):
-    """A sentence as the encoder reads it (`text`) and as SGNS does (`words`), with the targets that it holds.
-
-    One with no `document` counts as a document of its own.
-    """
-
-    text: str
-    words: list[str]
-    usages: list[tuple[str, Usage]]
-    document: str = ""
-    date: str = ""
+    def name(self, file: Path) -> str:
+        return file.relative_to(self.root).as_posix()
 
 
-Corpus = Callable[[Collection[str]], Iterator[Sentence]]
-"""Streams a period's sentences, afresh on each call, with the usages of the given targets."""
+class ColumnNames(NamedTuple):
+    """The names that the user gave. The other columns are found by their usual names."""
+
+    text: str | None = None
+    date: str | None = None
+    document: str | None = None
+
+
+Layout = Literal["files", "table", "token", "lemma", "uses"]
+"""Files that are read by their endings, one table, a sentence of tokens or of lemmas a line, or a usage graph."""
+
+Described = dict[str, dict[str, str]]
+"""Each file's columns, by its name."""
 
 
 @dataclass(frozen=True)
 class ChangeData:
-    """Each period's corpus, the words to rank, and gold (higher is more changed) where there is any.
+    """Where a data set's text is, the words to rank, and gold (higher is more changed) where there is any.
 
-    Change is measured from the first period to the last. `reading` stands for the options that the files are read with.
+    There is a part for each period, or one for all, which its dates or groups divide. `targets` has their listed forms.
     """
 
-    corpora: tuple[Corpus, ...]
-    targets: list[str]
-    files: list[list[Path]]
-    reading: str
-    periods: list[str]
+    parts: list[Part]
+    layout: Layout
+    periods: list[str] | None
+    targets: dict[str, list[str]] = field(default_factory=dict)
+    columns: ColumnNames = field(default_factory=ColumnNames)
+    described: Described = field(default_factory=dict)
+    language: str = "auto"
     gold: dict[str, float] = field(default_factory=dict)
     binary_gold: dict[str, float] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)

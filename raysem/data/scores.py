@@ -10,7 +10,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from raysem.data.tables import HEADER_WITHIN, SEPARATORS, Record, match_columns, read_table, split_rows, unguard
-from raysem.data.text import read_lines, split_words
+from raysem.data.targets import bare
+from raysem.data.text import read_lines
 from raysem.errors import InputError
 
 _KEYS = ("id", "idx", "word", "lemma", "target", "targetword", "lexeme")
@@ -149,12 +150,27 @@ def read_words(path: Path) -> list[str]:
             rows, column = rows[number + 1 :], found["key"]
             break
         titles &= " " in cells[0] or cells[0].endswith(":")
+    else:  # With no header, and no numbers as of gold, words may follow each other on a line.
+        listed = [cell for cells in rows for cell in cells if cell]
+        if len(rows) == 1 and not any(re.fullmatch(r"[-\d.]+", cell) for cell in listed):
+            rows = [[cell] for cell in listed]
+        elif len(listed) > len(rows) and all(re.fullmatch(r"[^\d\s]{2,}", cell) for cell in listed) and _wraps(rows):
+            raise InputError(
+                f"{path}: several words on a line may be targets or forms. Write one word on each line, or give the "
+                "header word,forms."
+            )
     words = list(dict.fromkeys(unguard(cells[column]) for cells in rows if any(cells[column : column + 1])))
     if not words:
         raise InputError(f"{path}: no words found. Write one word on each line.")
     if phrase := next((word for word in words if len(word.split()) > 1), None):
         raise InputError(f'{path}: "{phrase}" is not a single word. Write one word on each line, with no title.')
     return words
+
+
+def _wraps(rows: list[list[str]]) -> bool:
+    """Whether the further cells are words that differ, as word classes and other labels would not be."""
+    further = [cell for cells in rows for cell in cells[1:] if cell]
+    return len(set(further)) == len(further) and not any(bare(f"a_{cell}") == "a" for cell in further)
 
 
 def read_targets(path: Path) -> dict[str, list[str]]:
@@ -164,5 +180,5 @@ def read_targets(path: Path) -> dict[str, list[str]]:
     for line, cells in read_table(path, columns, columns) or ():
         if (word := normal(unguard(cells["key"]))) not in targets:
             raise InputError(f"{path}, line {line}: these forms have no word. Fill it in, or remove the line.")
-        targets[word] += split_words(normal(cells["forms"]))
+        targets[word] += re.findall(r'[^\s,;|/"]+', normal(cells["forms"]))
     return targets

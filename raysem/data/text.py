@@ -5,8 +5,10 @@ import re
 import unicodedata
 import zlib
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from itertools import chain, islice
 from pathlib import Path
+from typing import Any
 
 import regex
 import smart_open
@@ -34,16 +36,12 @@ def plain_name(path: Path) -> str:
     return (path.stem if path.suffix.lower() in COMPRESSED else path.name).lower()
 
 
-def read_lines(path: Path) -> Iterator[str]:
-    """Stream a UTF-8 file's lines, each with its newline."""
+@contextmanager
+def opened(path: Path, mode: str = "r") -> Iterator[Any]:
+    """A plain or compressed file, as UTF-8 text or as bytes. What goes wrong while it is read is an `InputError`."""
     try:
-        with smart_open.open(path.absolute(), encoding="utf-8-sig") as stream:
-            for number, line in enumerate(iter(lambda: stream.readline(MAX_LINE), ""), 1):
-                if len(line) == MAX_LINE:
-                    raise InputError(f"{path}, line {number}: over {MAX_LINE:,} characters. Break the text into lines.")
-                if "\0" in line:
-                    raise InputError(f"{path}, line {number}: not UTF-8 text. Save the file as UTF-8.")
-                yield line
+        with smart_open.open(path.absolute(), mode, encoding=None if "b" in mode else "utf-8-sig") as stream:
+            yield stream
     except UnicodeDecodeError as error:
         near = error.object[max(error.start - 20, 0) : error.end + 20]
         raise InputError(f"{path}: not UTF-8 text, near {near!r}. Save the file as UTF-8.") from None
@@ -51,6 +49,17 @@ def read_lines(path: Path) -> Iterator[str]:
         raise InputError(f"{path}: {error.strerror}. Give the path of a readable file.") from None
     except (EOFError, OSError, zlib.error, lzma.LZMAError) as error:
         raise InputError(f"{path}: the file is cut short or damaged ({error}). Get a new copy.") from None
+
+
+def read_lines(path: Path) -> Iterator[str]:
+    """Stream a UTF-8 file's lines, each with its newline."""
+    with opened(path) as stream:
+        for number, line in enumerate(iter(lambda: stream.readline(MAX_LINE), ""), 1):
+            if len(line) == MAX_LINE:
+                raise InputError(f"{path}, line {number}: over {MAX_LINE:,} characters. Break the text into lines.")
+            if "\0" in line:
+                raise InputError(f"{path}, line {number}: not UTF-8 text. Save the file as UTF-8.")
+            yield line
 
 
 def split_words(text: str) -> list[str]:

@@ -1,18 +1,33 @@
 """Word usage graphs: DWUG and its relatives in other languages."""
 
 import re
-from collections.abc import Collection, Iterator
-from functools import partial
+from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
-from raysem.data.records import ChangeData, Sentence, Usage
+from raysem.data.records import ChangeData, ColumnNames, Part, Usage
 from raysem.data.scores import ScoreTable, normal, read_scores
+from raysem.data.spans import is_wrong, meant
 from raysem.data.tables import read_table
-from raysem.data.targets import Targets
-from raysem.data.text import split_words
-from raysem.errors import InputError
+from raysem.errors import InputError, counted
 
-_COLUMNS = {"word": ["lemma"], "grouping": ["grouping"], "text": ["context"], "span": ["indexestargettoken"]}
+_COLUMNS = {
+    "word": ["lemma", "target", "word"],
+    "grouping": ["grouping"],
+    "text": ["context"],
+    "span": ["indexestargettoken"],
+}
+_QUOTED = re.compile(r'"((?:[^"]|"")*)"')
+
+
+class Use(NamedTuple):
+    """A row of uses. One whose span is `wrong` has it moved to the word, or has no `usage` if it marks none."""
+
+    line: int
+    grouping: str
+    word: str
+    usage: Usage | None
+    wrong: bool
 
 
 def uses_files(folder: Path) -> list[Path]:
@@ -23,43 +38,48 @@ def uses_files(folder: Path) -> list[Path]:
 def read_usage_graphs(folder: Path, groupings: tuple[str, str] | None = None) -> ChangeData:
     """Each use's context is a sentence of its period, and of a marked word only the marked occurrence is a usage."""
     files = uses_files(folder)
-    periods: dict[str, list[tuple[str, Usage]]] = {}
-    for file in files:
-        for grouping, word, usage in _uses(file):
-            periods.setdefault(grouping, []).append((word, usage))
-    found = sorted(periods, key=lambda name: (len(name), name))
+    uses = [(file, use) for file in files for use in read_uses(file)]
+    found = sorted({use.grouping for _, use in uses}, key=lambda name: (len(name), name))
     chosen = list(groupings or found)
     if len(chosen) != 2 or not set(chosen) <= set(found):
         raise InputError(f"{folder}: the uses fall into the groupings {', '.join(found)}. Name two as groupings.")
     stats = [file for place in ("stats/opt", "stats") for file in sorted(folder.glob(f"{place}/stats_groupings.?sv"))]
     gold = read_scores(stats[0], grouping="_".join(sorted(chosen, key=found.index))) if stats else ScoreTable()
+    wrong = [f"{file.relative_to(folder)}, line {use.line}" for file, use in uses if use.wrong and use.usage]
     return ChangeData(
-        corpora=(partial(_sentences, periods[chosen[0]]), partial(_sentences, periods[chosen[1]])),
-        targets=list(dict.fromkeys(word for uses in periods.values() for word, _ in uses)),
-        files=[files],
-        reading="uses",
-        periods=[f"grouping {name}" if len(name) < 3 else name for name in chosen],
+        [Part(folder, files)],
+        "uses",
+        [grouping_name(name) for name in chosen],
+        {use.word: [] for _, use in uses},
+        ColumnNames(date="grouping"),
         gold=gold.graded,
         binary_gold=gold.labels,
+        notes=[
+            f"{counted(len(wrong), 'use')} had a wrong span, first in {first}. Each was moved if its word was found."
+            for first in wrong[:1]
+        ],
     )
 
 
-def _uses(file: Path) -> Iterator[tuple[str, str, Usage]]:
+def grouping_name(grouping: str) -> str:
+    return f"grouping {grouping}" if len(grouping) < 3 else grouping
+
+
+def read_uses(file: Path) -> Iterator[Use]:
     table = read_table(file, _COLUMNS, _COLUMNS, quoted=False)
     if table is None:
         raise InputError(f"{file}: no header with lemma, grouping, context and indexes_target_token. Add it.")
     for line, cells in table:
         # A separable verb has a span for each of its parts, and the first one stands for it.
-        span = re.match(r"\s*(\d+):(\d+)", cells["span"])
-        usage = Usage(cells["text"], int(span[1]), int(span[2])) if span else None
-        if usage is None or not usage.target.strip():
-            raise InputError(f'{file}, line {line}: "{cells["span"]}" marks no word. Fix it, or remove the line.')
-        yield cells["grouping"].strip(), normal(cells["word"]), usage
-
-
-def _sentences(uses: list[tuple[str, Usage]], targets: Collection[str]) -> Iterator[Sentence]:
-    others = Targets(set(targets) - {word for word, _ in uses})
-    for word, usage in uses:
-        words = [*split_words(usage.before.lower()), "_".join(word.split()), *split_words(usage.after.lower())]
-        marked = [(word, usage)] if word in targets else []
-        yield Sentence(" ".join(usage.text.split()), words, marked + others.in_text(usage.text).usages)
+        span, word = re.match(r'[\s"]*(\d+):(\d+)', cells["span"]), normal(cells["word"].strip('"'))
+        start, end = (int(span[1]), int(span[2])) if span else (0, 0)
+        # The published tables have no quoting, but one that was saved again has. The span tells which this is.
+        texts = [cells["text"], *(own[1].replace('""', '"') for own in [_QUOTED.fullmatch(cells["text"])] if own)]
+        usages = [Usage(text, start, end) for text in texts]
+        right = next((usage for usage in usages if not is_wrong(word, usage)), None)
+        usage = (
+            right
+            or meant(word, usages[-1])
+            or (usages[-1] if usages[-1].target.strip() and end <= len(texts[-1]) else None)
+        )
+        yield Use(line, cells["grouping"].strip(' "'), word, usage, not right)

@@ -12,8 +12,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from raysem.corpus.unlabelled import words_in
 from raysem.data.records import MarkedText, Pair, Usage
-from raysem.data.unlabelled import words_in
 from raysem.encoder.batch import to_device
 from raysem.encoder.tokens import Tokens
 from raysem.encoder.training import Loss, epoch_batches

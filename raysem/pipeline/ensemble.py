@@ -27,7 +27,9 @@ class Findings:
     embeddings: Mapping[str, EncoderSummary]
 
 
-def ensemble_stage(plan: Plan, findings: Findings, inputs: Inputs, aside: Path, results: Path) -> Stage:
+def ensemble_stage(
+    plan: Plan, findings: Findings, notes: list[Note], inputs: Inputs, aside: Path, results: Path
+) -> Stage:
     """Its output is made in `aside`, and belongs in `results`.
 
     The config, the notes and the encoders' names hold paths, so that a move of the data would change the key. They are
@@ -42,7 +44,7 @@ def ensemble_stage(plan: Plan, findings: Findings, inputs: Inputs, aside: Path, 
         "theta": config.change and config.change.theta.value,
     }
     key = key_of(ensemble, inputs, keyed)
-    settings = {"findings": findings, "config": config, "notes": plan.notes}
+    settings = {"findings": findings, "config": config, "notes": notes}
     output = Artifact(key, aside / f"results-{key}")
     return Stage("ensemble", ensemble, inputs, settings, output, "inference" if pairs else "plain", published=results)
 

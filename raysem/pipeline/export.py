@@ -6,14 +6,16 @@ from contextlib import suppress
 from pathlib import Path
 
 from raysem.config.schema import Config
+from raysem.data.corpora import is_published
 from raysem.errors import InputError, some
 from raysem.files import content_hash, files_under, make_writable, read_json, write_json, written_aside
+from raysem.pipeline.change.reading import has_given_parts
 from raysem.pipeline.change.results import answer_files
 from raysem.pipeline.sources import peek
 
 WRITTEN = ".raysem-files.json"
 """The hashes of the files that raysem wrote into a folder, by their names."""
-_FILES = ("report.html", "ranking.tsv", "words.json", "summary.json", "unscored.tsv")
+_FILES = ("report.html", "ranking.tsv", "words.json", "summary.json", "unscored.tsv", "spellings.tsv")
 _THETA_FILES = ("theta.tsv", "theta.png")
 
 
@@ -21,10 +23,21 @@ def prepare_out(out: Path, config: Config, workspace: Path | None) -> None:
     """Make `out`, or refuse it before the work."""
     assert config.change
     ((name, dataset),) = config.change.datasets.items()
-    given = [dataset.path, *(dataset.corpora or ()), dataset.targets, dataset.gold, dataset.tune_words]
+    given = [
+        dataset.path,
+        *(dataset.corpora or ()),
+        dataset.targets,
+        dataset.gold,
+        dataset.tune_words,
+        dataset.metadata,
+    ]
     inputs = {ref: path.resolve() for ref in given if ref and (path := peek(ref, f"change.datasets.{name}"))}
     texts = [inputs[ref] for ref in dataset.corpora or () if ref in inputs]
-    texts += [inputs[dataset.path] / corpus for corpus in ("corpus1", "corpus2") if dataset.path in inputs]
+    if dataset.path in inputs:
+        source = inputs[dataset.path]
+        texts += (
+            [source / "corpus1", source / "corpus2"] if is_published(source) or has_given_parts(source) else [source]
+        )
     for option, folder in (("--out", out), ("--workspace", workspace)):
         if inside := [text for text in texts if folder and folder.resolve().is_relative_to(text)]:
             raise InputError(f"{folder} lies in {inside[0]}, all of which is read as text. Choose another {option}.")

@@ -21,7 +21,7 @@ def run_in_process(config: Config, cache: Cache, scratch: Path, say: Callable[[s
     plan = make_plan(config, cache, say)
     for note in plan.notes:
         say(note.text)
-    return carry_out(Work(plan, scratch, scratch / "results"), InProcess(say)).output.path
+    return carry_out(Work(plan, scratch, scratch / "results", say), InProcess(say)).output.path
 
 
 class InProcess:

@@ -8,14 +8,15 @@ from typing import NamedTuple, Protocol
 from raysem.change.assessment import Tuned
 from raysem.config.schema import Config
 from raysem.pipeline.change import preview as change_preview
-from raysem.pipeline.change.dataset import DatasetPlan, Examination
+from raysem.pipeline.change.dataset import Examination, TextPlan
 from raysem.pipeline.change.measuring import Dataset, gather, theta_searches
-from raysem.pipeline.change.word_stages import examine
+from raysem.pipeline.change.text_plan import plan_text
+from raysem.pipeline.change.word_stages import examine, sampling
 from raysem.pipeline.embedding import Embedder
 from raysem.pipeline.ensemble import Findings, ensemble_stage
 from raysem.pipeline.pairs import preview as pairs_preview
 from raysem.pipeline.pairs.results import winners
-from raysem.pipeline.plan import Plan
+from raysem.pipeline.plan import Plan, about
 from raysem.pipeline.searches import Search, Searched
 from raysem.pipeline.stages import Stage
 
@@ -34,21 +35,48 @@ class Runner(Protocol):
 class Work:
     """The stages and searches of a plan. Each is worked out once, when `STEPS` first asks for it."""
 
-    def __init__(self, plan: Plan, aside: Path, results: Path) -> None:
-        self.plan, self._aside, self._results = plan, aside, results
+    def __init__(self, plan: Plan, aside: Path, results: Path, say: Callable[[str], None]) -> None:
+        self.plan, self._aside, self._results, self._say = plan, aside, results, say
         self.searched: dict[str, Searched] = {}
+        self.notes = list(plan.notes)
+        self.indexes = [dataset.index for dataset in plan.datasets if dataset.index]
+        # The words of these can be examined only after the screens, or after the pairs track.
+        self._waiting = {
+            d.name
+            for d in plan.datasets
+            if d.index and (not d.index.data.targets or d.config.embedding.model == "pairs")
+        }
 
-    def _waits(self, dataset: DatasetPlan) -> bool:
-        """Whether its words can be examined only after the screens, or after the pairs track."""
-        return bool(dataset.text and dataset.text.words.vocabulary) or dataset.config.embedding.model == "pairs"
+    @cached_property
+    def texts(self) -> dict[str, TextPlan]:
+        plan = self.plan
+        texts = {d.name: plan_text(d, d.index, plan.cache, plan.config.seed) for d in plan.datasets if d.index}
+        for note in (note for name, text in texts.items() for note in about(name, text.notes)):
+            self.notes.append(note)
+            self._say(note.text)
+        return texts
 
-    def _examine(self, datasets: Iterable[DatasetPlan], trained: Embedder | None) -> dict[str, Examination]:
-        cache, seed = self.plan.cache, self.plan.config.seed
-        return {d.name: examine(d, d.text, d.text.embedder or trained, cache, seed) for d in datasets if d.text}
+    def _sampling(self, *, waiting: bool) -> dict[str, Stage]:
+        own = [d for d in self.plan.datasets if d.index and (d.name in self._waiting) == waiting]
+        return {d.name: sampling(self.texts[d.name], d.config, self.plan.config.seed) for d in own}
+
+    @cached_property
+    def listed_samples(self) -> dict[str, Stage]:
+        return self._sampling(waiting=False)
+
+    @cached_property
+    def chosen_samples(self) -> dict[str, Stage]:
+        return self._sampling(waiting=True)
+
+    def _examine(self, samples: dict[str, Stage], trained: Embedder | None) -> dict[str, Examination]:
+        cache, seed, own = self.plan.cache, self.plan.config.seed, [d for d in self.plan.datasets if d.name in samples]
+        return {
+            d.name: examine(d, self.texts[d.name], samples[d.name], d.embedder or trained, cache, seed) for d in own
+        }
 
     @cached_property
     def listed(self) -> dict[str, Examination]:
-        return self._examine((dataset for dataset in self.plan.datasets if not self._waits(dataset)), None)
+        return self._examine(self.listed_samples, None)
 
     @cached_property
     def trained(self) -> tuple[Stage, Embedder] | None:
@@ -59,11 +87,12 @@ class Work:
 
     @cached_property
     def chosen(self) -> dict[str, Examination]:
-        return self._examine(filter(self._waits, self.plan.datasets), self.trained[1] if self.trained else None)
+        return self._examine(self.chosen_samples, self.trained[1] if self.trained else None)
 
     @cached_property
     def datasets(self) -> list[Dataset]:
-        return [gather(dataset, (self.listed | self.chosen).get(dataset.name)) for dataset in self.plan.datasets]
+        examined = self.listed | self.chosen
+        return [gather(own, self.texts.get(own.name), examined.get(own.name)) for own in self.plan.datasets]
 
     @cached_property
     def thetas(self) -> list[Search]:
@@ -87,20 +116,39 @@ class Work:
             if dataset.name in examined and (embedder := examined[dataset.name].embedder)
         }
         findings = Findings(pairs[0] if pairs else None, self.datasets, tuned, embeddings)
-        return ensemble_stage(plan, findings, pairs[1] if pairs else {}, self._aside, self._results)
+        return ensemble_stage(plan, findings, self.notes, pairs[1] if pairs else {}, self._aside, self._results)
 
 
 def _pair_inputs(work: Work) -> list[Stage]:
     return work.plan.pairs.stages if work.plan.pairs else []
 
 
+def _cutting(work: Work) -> list[Stage]:
+    return [stage for index in work.indexes for stage in index.cutting]
+
+
+def _reading(work: Work) -> list[Stage]:
+    return [stage for index in work.indexes for stage in index.reading]
+
+
+def _surveying(work: Work) -> list[Stage]:
+    return [stage for index in work.indexes for stage in index.surveying]
+
+
+def _listed_samples(work: Work) -> list[Stage]:
+    return list(work.listed_samples.values())
+
+
 def _corpus_models(work: Work) -> list[Stage]:
-    return [stage for dataset in work.plan.datasets if dataset.text for stage in dataset.text.stages.all]
+    return [stage for text in work.texts.values() for stage in text.stages.all]
 
 
 def _screens(work: Work) -> list[Stage]:
-    texts = [dataset.text for dataset in work.plan.datasets if dataset.text and dataset.text.words.vocabulary]
-    return [stage for text in texts for stage in text.stages.screens]
+    return [stage for text in work.texts.values() if text.words.vocabulary for stage in text.stages.screens]
+
+
+def _chosen_samples(work: Work) -> list[Stage]:
+    return list(work.chosen_samples.values())
 
 
 def _listed_words(work: Work) -> list[Stage]:
@@ -118,7 +166,7 @@ class Step(NamedTuple):
     """
 
     title: str
-    describe: Callable[[Config], Iterable[str]]
+    describe: Callable[[Config], Iterable[str]] = lambda _: ()
     after: Sequence[Callable[[Work], list[Stage]]] = ()
     stages: Sequence[Callable[[Work], list[Stage]]] = ()
     searches: Callable[[Work], list[Search]] = lambda _: []
@@ -133,18 +181,23 @@ STEPS = (
     Step(
         "Change track",
         lambda config: change_preview.datasets(config.change) if config.change else (),
-        stages=[_corpus_models, _listed_words],
+        stages=[_cutting],
     ),
+    Step("Index", after=[_cutting], stages=[_reading]),
+    Step("Periods and their words", after=[_reading], stages=[_surveying]),
+    Step("Samples of listed words", after=[_surveying], stages=[_listed_samples]),
+    Step("Models of the corpora", after=[_listed_samples], stages=[_corpus_models, _listed_words]),
     Step(
         "Searches for the pair models",
         lambda config: pairs_preview.searches(config.pairs) if config.pairs else (),
         after=[_pair_inputs],
         searches=lambda work: work.plan.pairs.searches(work.plan.config.seed) if work.plan.pairs else [],
     ),
+    Step("Samples of chosen words", after=[_screens], stages=[_chosen_samples]),
     Step(
         "Words",
         lambda config: ["a task for each, after any screen or bi-encoder that it needs"] if config.change else (),
-        after=[_screens],
+        after=[_chosen_samples],
         stages=[_chosen_words],
     ),
     Step(

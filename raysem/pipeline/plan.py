@@ -1,4 +1,4 @@
-"""A plan: everything that a config asks for, with its data read and checked, before any work starts."""
+"""A plan: everything that a config asks for, with its data found and checked, before any work starts."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -35,9 +35,13 @@ def make_plan(config: Config, cache: Cache, say: Callable[[str], None]) -> Plan:
         identity |= _change_identity(change)
         for name in change.datasets:
             datasets.append(dataset := plan_dataset(name, change, sources, config.seed))
-            notes += [note._replace(text=f"{name}: {note.text}") for note in dataset.notes]
+            notes += about(name, dataset.notes)
             identity |= flattened(dataset.identity, f"change.{name}.")
     return Plan(config, cache, pairs, datasets, list(sources.encoders), notes, identity)
+
+
+def about(dataset: str, notes: list[Note]) -> list[Note]:
+    return [note._replace(text=f"{dataset}: {note.text}") for note in notes]
 
 
 def _change_identity(change: ChangeConfig) -> Identity:

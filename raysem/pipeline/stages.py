@@ -199,7 +199,7 @@ class Cache:
     def files_of(self, folder: Artifact) -> dict[str, Artifact]:
         """Each file keyed by its own content, so that a stage depends only on those that it reads."""
         if not (listing := folder.path / _HASHES).exists():
-            files = [file for file in files_under(folder.path) if file != listing]
+            files = [file for file in files_under(folder.path) if file != listing and file.name != RECORD]
             with written_aside(listing, self.folder) as aside:
                 write_json(aside, {file.relative_to(folder.path).as_posix(): content_hash(file) for file in files})
         return {name: Artifact(key, folder.path / name) for name, key in read_json(listing).items()}

@@ -1,5 +1,6 @@
 """Whether two periods' usages differ by more than their documents do: a permutation test of the energy distance."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +11,8 @@ Array = NDArray[np.float64]
 DOCUMENT_RESAMPLES = 80
 ENOUGH = 20
 """The test ends once this many permutations reach the observed distance (Besag and Clifford 1991)."""
+PERMUTATIONS, TAIL = 10_000, 100
+"""The most that are tried, and the largest of them from which the chance of a yet larger distance is estimated."""
 
 
 class Difference(NamedTuple):
@@ -52,7 +55,7 @@ def energy_test(
         return energy(later, reach := later @ sums, 1 - later, sums.sum(0) - reach)
 
     (found,), (scale,) = split(observed[None])
-    rng, reached, done = np.random.default_rng(seed), 0, 0
+    rng, reached, done, tried = np.random.default_rng(seed), 0, 0, []
     a, b = (
         rng.multinomial(int(own.sum()), own / own.sum(), DOCUMENT_RESAMPLES).astype(float)
         for own in (observed, 1 - observed)
@@ -60,8 +63,23 @@ def energy_test(
     error = energy(a, a @ sums, b, b @ sums)[0].std(ddof=1)
     while reached < ENOUGH and done < permutations:
         count = min(max(done, 100), 2000, permutations - done)
-        hits = split(rng.permuted(np.tile(observed, (count, 1)), axis=1))[0] >= found - 1e-9 * scale
+        tried.append(split(rng.permuted(np.tile(observed, (count, 1)), axis=1))[0])
+        hits = tried[-1] >= found - 1e-9 * scale
         count = min(count, int(np.searchsorted(hits.cumsum(), ENOUGH - reached)) + 1)
         reached, done = reached + int(hits[:count].sum()), done + count
-    scale = scale or 1.0
-    return Difference(float(found / scale), (reached + 1) / (done + 1), float(error / scale))
+    scale, p_value = scale or 1.0, (reached + 1) / (done + 1)
+    if not reached and done >= PERMUTATIONS:
+        # A split and its mirror image may give one distance, and no chance is below that of the split itself.
+        least = 2 / math.comb(len(observed), int(observed.sum()))
+        p_value = min(p_value, max(_beyond(np.concatenate(tried), found), least, 1e-12))
+    return Difference(float(found / scale), p_value, float(error / scale))
+
+
+def _beyond(tried: Array, found: float) -> float:
+    """The chance of reaching `found`, by an exponential tail, which is how a weighted sum of chi-squares ends.
+
+    Its scale is taken three standard errors too wide, so that the estimate errs upwards.
+    """
+    threshold, *largest = np.sort(tried)[-TAIL - 1 :]
+    width = (np.mean(largest) - threshold) * (1 + 3 / math.sqrt(TAIL))
+    return TAIL / len(tried) * math.exp((threshold - found) / width) if width > 0 else 1.0

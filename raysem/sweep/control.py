@@ -96,11 +96,9 @@ class Control:
         for group in (group for group in self.groups if group.stage.key == stage.key):
             if (key := f"stage/{group.stage.name}/{stage.key}") not in known:
                 records = [stage.record(), *(part.record() for part in group.parts if part.done)]
-                params = to_jsonable_python(stage.settings)
+                lists = stage.settings.keys() & {"targets", "controls", "keep"}
+                params = to_jsonable_python({**stage.settings, **{k: f"{len(stage.settings[k])} words" for k in lists}})
                 params = flattened(params.pop("settings", {}) | params)
-                params = {
-                    k: f"{len(stage.settings[k])} words" if k in ("targets", "keep") else params[k] for k in params
-                }
                 inputs = " ".join(artifact.key for artifact in listed(stage.inputs)[:4])
                 summary: dict[str, object] = {"name": group.stage.name, "params": params, "inputs": inputs}
                 summary |= {"started": min(record["started"] for record in records)}

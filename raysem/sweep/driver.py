@@ -102,7 +102,7 @@ def _run(plan: Plan, folder: SweepFolder, address: str | None, store: Store, ter
     ledger.begin(folder.path.name, plan.identity)
     ledger.note("versions", {name: version(name) for name in _PACKAGES})
     ledger.note("encoders", plan.encoders)
-    control, work = Control(folder, ledger, terminal.say), Work(plan, folder.stages, folder.results)
+    control, work = Control(folder, ledger, terminal.say), Work(plan, folder.stages, folder.results, terminal.say)
     for search in control.add_searches(plan.pairs.searches(plan.config.seed) if plan.pairs else ()):
         tidy_trials(ledger, folder, search.subject)
     for note in plan.notes:

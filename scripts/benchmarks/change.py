@@ -11,8 +11,8 @@ from scipy.spatial.distance import cdist
 from transformers import AutoModel, AutoTokenizer
 
 from raysem.change import distances
-from raysem.change.samples import sample_usages
-from raysem.data.corpora import read_corpora
+from raysem.corpus.words import word_spans
+from raysem.data.records import Usage
 from raysem.data.text import split_sentences, split_words
 from raysem.encoder.deberta import allow_autocast
 from raysem.encoder.model import Encoder
@@ -53,8 +53,9 @@ def embed(bench: Bench, large: bool) -> Race:
         return {"usages": sum(len(vectors) for period in found for vectors in period.values())}
 
     def ours() -> dict[str, int]:
-        samples = sample_usages(read_corpora([[c] for c in corpora], targets), targets, [], most=None, seed=0)
-        return {"usages": len(encoder.embed([sighting.usage for own in samples.values() for sighting in own]))}
+        lines = (line for corpus in corpora for line in corpus.read_text(encoding="utf-8").splitlines())
+        words = (Usage(line, *span) for line in lines for span in word_spans(line))
+        return {"usages": len(encoder.embed([usage for usage in words if usage.target.lower() in targets]))}
 
     return Race(baseline, ours)
 

@@ -1,6 +1,6 @@
 """The figures on which the models and the default blend are chosen. None is from a data set that results report.
 
-`python -m scripts.benchmarks.senses pairs|blend|languages MODEL... [--most N]` reads the data from RAYSEM_DATA.
+`python -m scripts.benchmarks.senses pairs|views|blend|languages MODEL... [--most N]` reads the data from RAYSEM_DATA.
 """
 
 import argparse
@@ -19,18 +19,22 @@ from raysem.change.distances import DISTANCES, Centre, unit
 from raysem.change.familiarity import merged_words, separation
 from raysem.change.settings import EmbeddingSettings
 from raysem.config.loading import load_config
+from raysem.corpus.concordance import view
+from raysem.corpus.spelling import plain
+from raysem.corpus.unlabelled import sample_pieces
+from raysem.corpus.words import word_spans
 from raysem.data.downloads import data_home
 from raysem.data.pair_files import find_split, read_pairs
 from raysem.data.records import Pair, Usage
 from raysem.data.senses import read_semcor_file, read_senses
 from raysem.data.text import split_words
-from raysem.data.unlabelled import sample_pieces
 from raysem.encoder.blueprint import read_blueprint
 from raysem.encoder.model import Encoder
 from raysem.pairs.manifest import locate_encoder
 from raysem.pairs.splits import make_splits
 from raysem.stats.metrics import spearman
 
+MCL_WIC = "mcl_wic_*/dev.*.data"
 FICTION = "klmnpr"
 """The Brown corpus's letters for its imaginative prose."""
 LEAST, MOST = 6, 40
@@ -51,13 +55,39 @@ def am2ico() -> dict[str, list[Pair]]:
 
 def pairs(encoder: Encoder, most: int | None) -> Iterator[tuple[str, float]]:
     """The AUC of the cosine."""
-    files = sorted(data_home().glob("mcl_wic_*/dev.*.data"))
+    files = sorted(data_home().glob(MCL_WIC))
     sets = {f"MCL-WiC {file.name[4:6]}": read_pairs(file) for file in files}
     sets |= {"AM2iCo": [pair for own in am2ico().values() for pair in own], "SemCor and WordNet": held_out()}
     for name, own in sets.items():
         own = random.Random(0).sample(own, min(most or len(own), len(own)))
         vectors = unit(encoder.embed([usage for pair in own for usage in pair.usages]))
         yield name, roc_auc_score([pair.label for pair in own], (vectors[::2] * vectors[1::2]).sum(1))
+
+
+def views(encoder: Encoder, most: int | None) -> Iterator[tuple[str, float]]:
+    """The mean AUC on MCL-WiC, as written and as `rank` shows a usage to the encoder."""
+    sets = [random.Random(0).sample(read_pairs(file), most or 1000) for file in sorted(data_home().glob(MCL_WIC))]
+    for reach in (None, 16, 8, 5):
+        scores = []
+        for own in sets:
+            usages = [usage for pair in own for usage in pair.usages]
+            vectors = unit(encoder.embed(viewed(usages, reach) if reach else usages))
+            scores.append(roc_auc_score([pair.label for pair in own], (vectors[::2] * vectors[1::2]).sum(1)))
+        yield f"{reach} words a side" if reach else "as written", np.mean(scores)
+
+
+def viewed(usages: list[Usage], reach: int) -> list[Usage]:
+    sides = [[[text[a:b] for a, b in word_spans(text)] for text in (own.before, own.after)] for own in usages]
+    inner = Counter(word for before, after in sides for word in before[1:] + after)
+    spellings = {word.lower(): word for word, _ in reversed(inner.most_common())}
+
+    def spelt(words: list[str]) -> list[str]:
+        return [plain(spellings.get(word.lower(), word)) for word in words]
+
+    return [
+        view(spelt(before[-reach:]), *spelt([own.target]), spelt(after[:reach]))
+        for own, (before, after) in zip(usages, sides, strict=True)
+    ]
 
 
 def blend(encoder: Encoder, _: int | None) -> Iterator[tuple[str, float]]:
@@ -73,7 +103,7 @@ def blend(encoder: Encoder, _: int | None) -> Iterator[tuple[str, float]]:
             kinds = [rng.sample(own, min(len(own), MOST)) for own in kinds]
             first, second = (Counter(group for _, group in own) for own in kinds)
             gold[word] = jensenshannon(*([own[group] for group in first | second] for own in (first, second)))
-            vectors[word] = [encoder.embed([usage for usage, _ in own]) for own in kinds]
+            vectors[word] = [encoder.embed(viewed([usage for usage, _ in own], 16)) for own in kinds]
     centre = Centre.of(np.concatenate(own) for own in vectors.values())
     parts = {
         name: {
@@ -99,11 +129,11 @@ def languages(encoder: Encoder, _: int | None) -> Iterator[tuple[str, float]]:
     texts |= {f"am2ico {code}": [pair.first.text for pair in own] for code, own in am2ico().items()}
     for name, own in texts.items():
         if usages := merged_words([own], 0):
-            yield name, separation(encoder.embed(usages))
+            yield name, separation(encoder.embed(viewed(usages, 12)))
 
 
 if __name__ == "__main__":
-    measures = {function.__name__: function for function in (pairs, blend, languages)}
+    measures = {function.__name__: function for function in (pairs, views, blend, languages)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("measures", help=f"of {', '.join(measures)}, joined by commas")
     parser.add_argument("models", nargs="+", help="models or encoders")

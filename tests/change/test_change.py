@@ -6,19 +6,20 @@ import tiny
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from indexed import indexed
 from scipy.spatial.distance import cdist
 from scipy.stats import ortho_group
 
 from raysem.change.assessment import Measured, Tuned, assess, tuning
 from raysem.change.circe import Circe, heuristic_theta, upper_half
-from raysem.change.contexts import ContextModel
+from raysem.change.contexts import WEIGHTS, ContextModel, context_words, count_contexts
 from raysem.change.distances import apd, mpe, prt
-from raysem.change.periods import Survey, write_periods
 from raysem.change.samples import LARGEST_SHARD, shard_bounds
 from raysem.change.settings import ClassifierSettings, SgnsSettings
 from raysem.change.sgns import Space, aligned_distances, frequency_thresholds, train_sgns
 from raysem.change.time_classifier import TimeClassifier, balanced_samples, unique_words
-from raysem.data.corpora import read_folder
+from raysem.corpus.period import PeriodText
+from raysem.corpus.survey import Words
 from raysem.encoder.training import Saving
 from raysem.files import Shelf
 from raysem.stats.metrics import spearman
@@ -96,13 +97,29 @@ def test_a_classifier_killed_in_mid_epoch_ends_with_identical_weights(encoder, t
     assert all(torch.equal(a, b) for a, b in zip(whole.parameters(), resumed.parameters(), strict=True))
 
 
+def test_the_counts_of_contexts_are_those_of_a_plain_loop(monkeypatch):
+    monkeypatch.setattr("raysem.change.contexts._BAND", 4)
+    rng, expected = np.random.default_rng(0), np.zeros((9, 5))
+    words, documents = rng.integers(-1, 9, 300), np.sort(rng.integers(20, size=300))
+    for a, b in np.argwhere((documents[:, None] == documents) & (words[:, None] >= 0) & (words >= 0) & (words < 5)):
+        expected[words[a], words[b]] += WEIGHTS[abs(a - b) - 1] if 0 < abs(a - b) <= len(WEIGHTS) else 0
+    assert count_contexts(lambda: [(words, documents)], 9, 5).toarray() == pytest.approx(expected, rel=1e-5)
+
+
 def test_the_context_model_finds_the_change_and_each_periods_neighbours(project, tmp_path):
-    write_periods(tmp_path, read_folder(project.parent / "words"))
-    survey = Survey.read(tmp_path / "survey.json")
-    assert survey.words["balta"].total == [40, 40] and survey.words["absent"].total == [0, 0]
-    counts = {word: own.total for word, own in survey.words.items()}
-    model = ContextModel([tmp_path / "words1.txt", tmp_path / "words2.txt"], counts, list(counts))
-    shifts, company = model.shifts(), model.company()["gimmu"]
+    found = indexed(project.parent / "words", cache=tmp_path)
+    assert found.counts["balta"] == [40, 40] and found.counts["absent"] == [0, 0]
+    counts = {word: own.total for word, own in found.survey.words.items()}
+    words = context_words(counts)
+    rows, totals = Words(found.index.survey.output.path).rows(words), np.array([counts[word] for word in words])
+    periods = [
+        [(rows[forms], own) for forms, own in PeriodText(stage.output.path).blocks()] for stage in found.index.periods
+    ]
+    matrices = [count_contexts(blocks.copy, len(words), len(words)) for blocks in periods]
+    model = ContextModel.fit(matrices, words, totals.sum(1))
+    shifts = dict(zip(words, model.shifts(matrices, list(range(len(words)))), strict=True))
+    each = [model.company(matrix, [words.index("gimmu")], totals[:, n])[0] for n, matrix in enumerate(matrices)]
+    company = dict(zip(("neighbours", "collocates"), zip(*each, strict=True), strict=True))
     assert spearman([shifts[word] for word in tiny.WORDS], list(tiny.GOLD.values())) > 0.8
     for topic, collocates in zip(tiny.TOPICS, company["collocates"], strict=False):
         assert len(set(collocates) & set(topic)) >= 6 and "the" not in collocates

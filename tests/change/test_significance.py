@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from indexed import indexed, write
 from scipy.spatial.distance import cdist
 from scipy.stats import rankdata
 
@@ -14,12 +15,11 @@ from raysem.change.blend import Blend
 from raysem.change.distances import mpe
 from raysem.change.explanation import explain
 from raysem.change.measures import distance
-from raysem.change.samples import Sighting, is_own_word, sample_usages
+from raysem.change.samples import Sighting
 from raysem.change.significance import verdicts
 from raysem.change.vocabulary import beyond_frequency, choose_controls
-from raysem.data.records import ChangeData, Usage
-from raysem.data.targets import Targets
-from raysem.stats.permutation import Difference, energy_test
+from raysem.data.records import Usage
+from raysem.stats.permutation import PERMUTATIONS, Difference, energy_test
 
 
 def usages(rng, documents=16, shift=0.0):
@@ -61,6 +61,22 @@ def test_a_clear_difference_reaches_the_least_p_and_one_document_is_not_tested()
     assert energy_test(cdist(vectors, vectors), later.astype(int), later, 100, 0) is None
 
 
+def test_past_the_permutations_p_is_estimated_from_their_tail_and_errs_upwards(monkeypatch):
+    ratios = []
+    for seed in range(40):
+        vectors, document, later = usages(np.random.default_rng(seed), documents=40, shift=0.9)
+        distances = cdist(vectors, vectors)
+        if (
+            1e-5
+            < (estimate := energy_test(distances, document, later, PERMUTATIONS, 0).p_value)
+            < 1 / (PERMUTATIONS + 1)
+        ):
+            with monkeypatch.context() as patched:
+                patched.setattr("raysem.stats.permutation.PERMUTATIONS", 10**9)
+                ratios.append(estimate / energy_test(distances, document, later, 400_000, 1).p_value)
+    assert len(ratios) >= 3 and 1 < np.median(ratios) < 30 and min(ratios) > 0.5
+
+
 def test_changed_needs_significance_over_the_whole_list_and_more_than_the_controls():
     controls = {f"c{n}": Difference(n / 100, 1.0) for n in range(20)}
     tested = {"both": Difference(0.3, 1e-5), "small": Difference(0.1, 1e-5), "lucky": Difference(0.3, 0.002)}
@@ -79,38 +95,32 @@ def test_the_interval_covers_the_truth_although_documents_differ():
     for seed in range(60):
         vectors, document, later = usages(rng, documents=40, shift=1)
         sample = [
-            Sighting(Usage("a", 0, 1), int(period), str(n), "") for n, period in zip(document, later, strict=True)
+            Sighting(*[Usage("a", 0, 1)] * 2, int(period), str(n), "")
+            for n, period in zip(document, later, strict=True)
         ]
         _, low, high = distance(mpe, sample, vectors, seed)
         covered += low <= truth <= high
     assert covered >= 51
 
 
-def test_a_sample_has_no_repeats_caps_documents_and_ignores_the_order_of_rows():
-    rows = [("long", f"the ball {n}") for n in range(30)] + [(f"d{n}", f"a ball {n % 10}") for n in range(40)]
+def test_a_sample_has_no_repeats_caps_documents_and_ignores_the_order_of_rows(tmp_path):
+    rows = [f"long,a,x{n} ball y{n}" for n in range(900)] + [f"d{n},a,a ball z{n % 60}" for n in range(100)]
 
     def sample(rows):
-        def corpus(words):
-            return (Targets(words).in_text(text)._replace(document=name) for name, text in rows)
-
-        return sample_usages(ChangeData((corpus,), [], [], "", ["only"]), ["ball"], [41], most=14, seed=0)["ball"]
+        table = write(tmp_path, {"t.csv": "\n".join(["doc,period,text", *rows, "e,b,ball"])}) / "t.csv"
+        return [own for own in indexed(table, words="ball").samples(most=100)["ball"] if own.period == 0]
 
     found = sample(rows)
-    assert len({s.usage for s in found}) == 14 and sum(s.document == "long" for s in found) <= 5
-    assert [s.usage for s in sample(rows[::-1])] == [s.usage for s in found]
+    assert len({s.usage for s in found}) == len(found) == 65 and sum(s.document == "long" for s in found) == 5
+    assert [s.usage for s in sample(rows[:899:-1] + rows[:900])] == [s.usage for s in found]
 
 
-@pytest.mark.parametrize(
-    ("before", "word", "after", "own"),
-    [
-        ("the ", "thing", " is", True),
-        ("any ", "thing", ".", False),
-        ("a ", "govern", "- ment", False),
-        ("a ", "Bush", "", False),
-    ],
-)
-def test_names_and_halves_of_words_are_no_usages(before, word, after, own):
-    assert is_own_word(Usage.between(before, word, after), {"anything", "government"}, capitals_mark_names=True) == own
+def test_names_and_halves_of_words_are_no_usages(tmp_path):
+    text = "The thing is. Any thing is. A Thing is here. Some thing goes. " + "".join(
+        f"Say anything x{n}. " for n in range(5)
+    )
+    found = indexed(write(tmp_path, {"a.txt": text}) / "a.txt", tmp_path / "a.txt").samples(["thing"])["thing"]
+    assert {own.usage.text for own in found} == {"The thing is.", "Some thing goes."}
 
 
 def test_controls_match_in_frequency_and_frequency_leaves_the_scores():
@@ -132,7 +142,7 @@ def test_a_blend_is_the_weighted_mean_of_ranks(rows, weights):
 def test_an_explanation_finds_the_senses_their_shares_and_the_turn():
     senses = [0] * 40 + [0, 1, 1, 1] * 10
     texts = [Usage.between(["river shore ", "money loan "][sense], "bank", f" {n}") for n, sense in enumerate(senses)]
-    sample = [Sighting(usage, n // 20, f"d{n}", "") for n, usage in enumerate(texts)]
+    sample = [Sighting(usage, usage, n // 20, f"d{n}", "") for n, usage in enumerate(texts)]
     found = explain(sample, np.eye(4)[senses] + np.random.default_rng(0).normal(0, 0.05, (80, 4)), 4, set())
     assert [(c["words"], c["shares"]) for c in found["clusters"]] == [
         (["river", "shore"], [1, 1, 0.25, 0.25]),

@@ -3,10 +3,10 @@
 from collections import Counter
 
 import pytest
+from indexed import indexed
 
 from raysem.config.loading import load_config
 from raysem.data.addresses import write_addresses
-from raysem.data.corpora import read_folder
 from raysem.data.pair_files import read_pairs
 from raysem.data.planted import respell
 from raysem.data.records import Usage
@@ -32,8 +32,8 @@ def test_splits_share_no_word_or_sentence_and_each_word_is_balanced(planted):
 
 
 def test_frequency_says_nothing_about_the_gold(planted):
-    data = read_folder(planted)
-    first, second = (Counter(word for s in corpus(data.targets) for word, _ in s.usages) for corpus in data.corpora)
+    data, counts = (found := indexed(planted)).index.data, found.counts
+    first, second = ({word: own[period] for word, own in counts.items()} for period in (0, 1))
     gold = list(data.gold.values())
     assert 0 in gold and max(gold) > 0.9
     assert abs(spearman([first[word] + second[word] for word in data.gold], gold)) < 0.3

@@ -3,10 +3,10 @@
 import json
 
 import pytest
+from indexed import indexed
 from sweeps import Sweep
 
 from raysem.config.loading import load_config
-from raysem.data.corpora import read_folder
 from raysem.data.pair_files import find_split, read_pairs
 from raysem.data.vectors import read_vectors
 from raysem.files import read_json
@@ -49,16 +49,15 @@ def test_a_folder_stands_for_its_splits(public, name):
     ("name", "targets", "sentences"),
     [("dwug_en", 46, 9107), ("dwug_de", 50, 9125), ("semeval_english", 37, 54_864), ("semeval_latin", 40, 587_195)],
 )
-def test_change_data(public, name, targets, sentences):
-    data = read_folder(public / name)
-    assert len(data.targets) == targets and data.gold.keys() == set(data.targets)
-    periods = [
-        [(len(s.words), [word for word, _ in s.usages]) for s in corpus(data.targets)] for corpus in data.corpora
-    ]
-    assert sum(map(len, periods)) == sentences
-    assert all({word for _, words in period for word in words} == set(data.targets) for period in periods)
+def test_change_data(public, tmp_path, name, targets, sentences):
+    found = indexed(public / name, cache=tmp_path)
+    assert len(found.counts) == targets and found.index.data.gold.keys() == found.counts.keys()
+    assert 0.9 * sentences < sum(found.survey.documents) <= sentences and all(map(all, found.counts.values()))
     if name == "semeval_latin":
-        assert [round(sum(size for size, _ in period) / 1e6, 1) for period in periods] == [1.9, 9.0]
+        assert [round(sum(own) / 1e6, 1) for own in zip(found.survey.tokens, found.survey.repeats, strict=True)] == [
+            1.9,
+            9.0,
+        ]
 
 
 def test_tweets_get_nltks_own_tags(public, tmp_path):

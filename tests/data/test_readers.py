@@ -1,6 +1,4 @@
-import bz2
 import csv
-import gzip
 import json
 import re
 
@@ -11,12 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from raysem.data.cleaning import clean_usage
-from raysem.data.corpora import read_corpora, read_folder
 from raysem.data.pair_files import read_pairs, write_pairs
 from raysem.data.records import Usage
 from raysem.data.scores import read_graded, read_words
 from raysem.data.tables import write_table
-from raysem.data.targets import Targets
 from raysem.data.vectors import VectorTable, read_vectors
 from raysem.errors import InputError
 
@@ -156,68 +152,6 @@ def test_words_in_a_table_stay_text_and_read_back(tmp_path_factory, scores):
         assert not any(row[0][0] in "=+-@" for row in csv.reader(stream, delimiter="\t"))
 
 
-def test_targets_are_whole_words_and_their_suffix_is_never_shown():
-    targets = Targets(["ball_nn", "pin_vb", "licet"])
-    sentence = targets.in_text("Balls, football, foot-ball; ball_nn's pinned, pined licet#2")
-    assert [(name, usage.target) for name, usage in sentence.usages] == [
-        ("ball_nn", "Balls"),
-        ("ball_nn", "ball"),
-        ("pin_vb", "pinned"),
-    ]
-    assert "_nn" not in sentence.text and sentence.words[:2] == ["ball_nn", "football"]
-    lemmas = targets.in_lemmas("ball ball_nn licet#2 licet Licet\n")
-    assert lemmas.text == "ball ball licet#2 licet Licet"
-    assert [usage[1:] for _, usage in lemmas.usages] == [(5, 9), (18, 23)]
-
-
-@given(st.lists(st.sampled_from(["ball", "Ball", "football", "İ", "ß", ",", "ball_nn", "_", "é"]), max_size=12))
-def test_every_occurrence_is_found(words):
-    found = Targets(["ball_nn"]).in_text("  ".join(words)).usages
-    assert [usage.target.lower() for _, usage in found] == ["ball" for w in words if w.lower().startswith("ball")]
-
-
-def sentences(data, period):
-    return list(data.corpora[period](data.targets))
-
-
-def test_semeval_and_circe_folders(write, tmp_path):
-    for number in "12":
-        write(f"s/corpus{number}/lemma/c.txt.gz", gzip.compress(b"the ball_nn\n\n"))
-        write(f"s/corpus{number}/token/c.txt.bz2", bz2.compress(b"The balls !\n"))
-        write(f"c/c{number}.txt", "1850\tein Tier\n")
-    write("s/targets.txt", "ball_nn\n")
-    write("c/truth.tsv", "Tier\t-1.5\n")
-    assert [sentence.text for sentence in sentences(read_folder(tmp_path / "s"), 0)] == ["the ball"]
-    assert sentences(read_folder(tmp_path / "s", form="token"), 1)[0].words == ["the", "ball_nn"]
-    circe = read_folder(tmp_path / "c")
-    assert circe.gold == {"Tier": -1.5} and sentences(circe, 0)[0].words == ["ein", "Tier"]
-
-
-def test_usage_graphs_with_year_ranges_and_relatedness(write, tmp_path):
-    rows = "".join(f'rev\t{years}\t"En rev {years}\t4:7\r\n' for years in ("1970-2015", "1929-1965", "2016-2020"))
-    write("data/rev/uses.tsv", f"lemma\tgrouping\tcontext\tindexes_target_token\r\n{rows}")
-    write(
-        "stats/stats_groupings.tsv",
-        "lemma\tgrouping\tCOMPARE\nrev\t1929-1965_1970-2015\t3.5\nrev\t1970-2015_2016-2020\t1\n",
-    )
-    with pytest.raises(InputError, match="groupings 1929-1965, 1970-2015, 2016-2020"):
-        read_folder(tmp_path)
-    data = read_folder(tmp_path, groupings=("1929-1965", "1970-2015"))
-    assert data.gold == {"rev": -3.5} and sentences(data, 0)[0].usages == [("rev", Usage('"En rev 1929-1965', 4, 7))]
-
-
-def test_a_document_on_one_line_is_cut_up_and_loses_no_word(write):
-    file = write("c.txt", "The ball rolls. " * 1000 + "ball " * 12_000)
-    found = sentences(read_corpora([[file], [file]], ["ball"]), 0)
-    assert sum(len(s.usages) for s in found) == 13_000 and max(len(s.text) for s in found) <= 5000
-
-
-def test_a_truncated_archive_is_refused(write):
-    file = write("c.txt.gz", gzip.compress("\n".join(tiny.corpus(False)).encode())[:-100])
-    with pytest.raises(InputError, match="cut short"):
-        sentences(read_corpora([[file], [file]], ["a"]), 0)
-
-
 @pytest.mark.parametrize("name", ["glove.txt", "vectors.vec.gz", "vectors.bin"])
 def test_vector_files_as_gensim_writes_them(tmp_path, name):
     from gensim.models import KeyedVectors
@@ -228,3 +162,26 @@ def test_vector_files_as_gensim_writes_them(tmp_path, name):
     VectorTable.write(tmp_path / "table", read_vectors(tmp_path / name))
     table = VectorTable(tmp_path / "table")
     assert table.of(["The", "\x85", "über", "new"]).tolist() == [*known.vectors.tolist(), [0, 0, 0]]
+
+
+def test_xl_wic_and_pairs_with_a_lemma_for_each_language(write):
+    (pair,) = read_pairs(write("valid.txt", "Bank\tN\t4\t8\t5\t11\tDie Bank steht.\tZwei Banken.\t0\n"))
+    assert (pair.first.target, pair.second.target, pair.label) == ("Bank", "Banken", 0)
+    row = {"lemma1": "riva", "lemma2": "bank", "sentence1": "La riva .", "sentence2": "A steep bank ."}
+    (pair,) = read_pairs(write("pairs.jsonl", json.dumps(row)))
+    assert (pair.word, pair.first.target, pair.second.target) == ("riva", "riva", "bank")
+
+
+@pytest.mark.parametrize(
+    ("word", "first", "text", "marked", "right"),
+    [
+        ("cave", "A cave is dark.", "La grotte est plus froide que la cave de la maison.", "grotte", "grotte"),
+        ("be", "Let it be.", "It was not meant to be.", "was", "was"),
+        ("дом", "Это мой дом.", "Мы вышли из старого дома.", "старого", "дома"),
+        ("cave", "A cave is dark.", "The path leads down to the cave.", "path", "cave"),
+    ],
+)
+def test_a_translation_or_an_irregular_form_stays_and_a_slipped_span_moves(write, word, first, text, marked, right):
+    row = {"word": word, "text1": first, "text2": text, "start2": (at := text.index(marked)), "end2": at + len(marked)}
+    (pair,) = read_pairs(write("pairs.jsonl", json.dumps(row)))
+    assert (pair.second.target, bool(pair.wrong_span)) == (right, right != marked)

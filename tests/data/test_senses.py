@@ -4,9 +4,9 @@ import zipfile
 
 import pytest
 
+from raysem.corpus.unlabelled import sample_pieces
 from raysem.data.pair_files import read_pairs
 from raysem.data.senses import read_senses
-from raysem.data.unlabelled import sample_pieces
 from raysem.errors import InputError
 
 SEMCOR = """<contextfile><context><p><s snum="1">

@@ -12,8 +12,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.distance import cosine
 
+from raysem.corpus.unlabelled import words_in
 from raysem.data.records import Mark, Usage
-from raysem.data.unlabelled import words_in
 from raysem.encoder.model import Encoder
 from raysem.encoder.tokens import Tokens
 from raysem.encoder.training import Saving

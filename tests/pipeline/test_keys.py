@@ -24,7 +24,9 @@ from raysem.sweep.ledger.records import Ledger
 ROWS = [
     (f"d{n % 6}", 1900 + 50 * later + n % 6, line) for later in (0, 1) for n, line in enumerate(tiny.corpus(later, 4))
 ]
-TEXT, VECTORS = {"contexts", "sgns", "procrustes"}, {"embed", "probe_language"}
+TEXT, VECTORS = {"sgns", "procrustes"}, {"embed", "probe_language"}
+INDEX = {"index_shard", "lexicon", "lemmatise", "divide_text", "period_text", "survey_words", "training_texts"}
+INDEX |= {"count_period", "contexts", "company", "draw_samples"}
 WORDS, LAST = {"measure_word", "collect", "ensemble"}, {"ensemble"}
 
 SETTINGS = {
@@ -32,16 +34,17 @@ SETTINGS = {
     "change.sgns_words": (st.integers(1, 5000), LAST),
     "change.alpha": (st.sampled_from([0.01, 0.5]), LAST),
     "change.weights": (st.sampled_from([{"apd": 1}, {"prt": 1}, {"sgns": 1, "apd": 5}]), WORDS),
-    "change.max_usages": (st.integers(2, 3), {"embed"} | WORDS),
-    "change.controls": (st.integers(0, 1), {"embed"} | WORDS),
+    "change.max_usages": (st.integers(2, 3), {"draw_samples", "embed"} | WORDS),
+    "change.controls": (st.integers(0, 1), {"draw_samples", "embed"} | WORDS),
+    "change.context_words": (st.integers(1, 3), {"draw_samples", "embed"} | WORDS),
     "change.embedding.layers": (st.just(1), VECTORS | WORDS),
-    "seed": (st.integers(1, 9), {"sgns", "procrustes"} | VECTORS | WORDS),
+    "seed": (st.integers(1, 9), {"draw_samples", "sgns", "procrustes"} | VECTORS | WORDS),
 }
 """Each one's new values, and the jobs that it can affect."""
 CELLS = {
-    "id": (lambda cell: cell + "x", {"contexts", "embed"} | WORDS),
-    "year": (lambda cell: cell + 1, WORDS),
-    "text": (lambda cell: cell.replace(" of ", " zebra of "), TEXT | VECTORS | WORDS),
+    "id": (lambda cell: cell + "x", INDEX | TEXT | VECTORS | WORDS),
+    "year": (lambda cell: cell + 1, INDEX | WORDS),
+    "text": (lambda cell: cell.replace(" of ", " zebra of "), INDEX | TEXT | VECTORS | WORDS),
 }
 JOBS = {jobs.procrustes: LAST, jobs.measure_word: WORDS, jobs.embed: WORDS, ensemble: set()}
 
@@ -59,7 +62,7 @@ class Recording(InProcess):
 def run(values, workspace):
     """The results' files, the jobs that ran, and the sweep's identity."""
     plan, runner = make_plan(build_config(values, [], None, "test"), Cache(workspace), print), Recording()
-    results = carry_out(Work(plan, workspace, workspace / "results"), runner).output.path
+    results = carry_out(Work(plan, workspace, workspace / "results", print), runner).output.path
     files = {file.relative_to(results): file.read_bytes() for file in files_under(results) if file.name[0] != "."}
     summary = read_json(results / "summary.json") | {"config": None}
     return (

@@ -1,32 +1,36 @@
 """The stages that learn from a data set's whole corpora: the context model, SGNS and the time classifier."""
 
-from raysem.change.periods import sgns_word
-from raysem.change.sgns import frequency_thresholds
+from raysem.change.sgns import frequency_thresholds, sgns_word
 from raysem.config.change import ChangeConfig
+from raysem.corpus.counts import SURVEY
 from raysem.pipeline.change import jobs
-from raysem.pipeline.change.dataset import Corpora, CorpusStages
-from raysem.pipeline.sources import Sources
-from raysem.pipeline.stages import Cache, Inputs, Stage
+from raysem.pipeline.change.dataset import Corpora, CorpusStages, DatasetPlan
+from raysem.pipeline.stages import Artifact, Cache, Inputs, Stage
 
 
-def corpus_stages(
-    name: str, corpora: Corpora, words: list[str], config: ChangeConfig, sources: Sources, seed: int
-) -> CorpusStages:
+def corpus_stages(plan: DatasetPlan, corpora: Corpora, words: list[str], cache: Cache, seed: int) -> CorpusStages:
+    name, config, survey, ranked = plan.name, plan.config, corpora.index.survey.output, {"targets": words}
+    counts = [
+        cache.stage(f"{name}/counts-{number}", jobs.count_period, {"survey": survey, "period": period.output}, ranked)
+        for number, period in enumerate(corpora.index.periods, 1)
+    ]
+    inputs: Inputs = {"counts": [stage.output for stage in counts], "survey": survey / SURVEY}
+    contexts = cache.stage(f"{name}/contexts", jobs.contexts, inputs, ranked)
+    company = [
+        cache.stage(f"{name}/company-{number}", jobs.company, {"counts": own.output, "contexts": contexts.output}, {})
+        for number, own in enumerate(counts, 1)
+    ]
     return CorpusStages(
-        _contexts(name, corpora, words, sources.cache),
-        _sgns(name, corpora, words, config, sources.cache, seed) if config.parts_from("sgns") else [],
-        _classifier(name, corpora, config, sources, seed) if config.parts_from("classifier") else None,
+        counts,
+        contexts,
+        company,
+        _sgns(name, corpora, words, config, cache, seed) if config.parts_from("sgns") else [],
+        _classifier(name, corpora, config, plan.classifier, cache, seed) if plan.classifier else None,
     )
 
 
-def _contexts(name: str, corpora: Corpora, words: list[str], cache: Cache) -> Stage:
-    periods = [corpora.files[f"words{number}.txt"] for number in range(1, len(corpora.data.periods) + 1)]
-    inputs: Inputs = {"corpora": periods, "survey": corpora.files["survey.json"]}
-    return cache.stage(f"{name}/contexts", jobs.contexts, inputs, {"targets": words})
-
-
 def _sgns(name: str, corpora: Corpora, words: list[str], config: ChangeConfig, cache: Cache, seed: int) -> list[Stage]:
-    ends = (1, len(corpora.data.periods))
+    ends = (1, len(corpora.index.periods))
     settings = config.sgns.model_copy(update={"seeds": 1, "frequency_filter": "auto"})  # Neither alters one run.
     thresholds = frequency_thresholds([corpora.survey.sentences[end - 1] for end in ends], config.sgns)
     first, second = (
@@ -46,9 +50,9 @@ def _sgns(name: str, corpora: Corpora, words: list[str], config: ChangeConfig, c
     return [*second, *first, cache.stage(f"{name}/procrustes", jobs.procrustes, inputs, {"targets": words})]
 
 
-def _classifier(name: str, corpora: Corpora, config: ChangeConfig, sources: Sources, seed: int) -> Stage:
-    encoder = sources.encoder(settings := config.classifier_for(config.datasets[name]))
-    return sources.cache.stage(
+def _classifier(name: str, corpora: Corpora, config: ChangeConfig, encoder: Artifact, cache: Cache, seed: int) -> Stage:
+    settings = config.classifier_for(config.datasets[name])
+    return cache.stage(
         f"{name}/time-classifier",
         jobs.time_classifier,
         {"encoder": encoder, "texts": corpora.ends("text")},

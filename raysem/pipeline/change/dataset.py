@@ -4,10 +4,10 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from raysem.change.assessment import Measured
-from raysem.change.periods import Survey
 from raysem.change.vocabulary import Vocabulary, frequency, usage_counts
 from raysem.config.change import ChangeConfig
-from raysem.data.records import ChangeData
+from raysem.corpus.counts import Survey
+from raysem.pipeline.change.indexing import Index
 from raysem.pipeline.embedding import Embedder
 from raysem.pipeline.stages import Artifact, Identity, Stage
 from raysem.report.records import Note
@@ -15,16 +15,15 @@ from raysem.report.records import Note
 
 @dataclass(frozen=True)
 class Corpora:
-    """A data set's text after the first pass. `key` stands for its content, and `files` are `write_periods`'."""
+    """A data set's text, indexed and surveyed. `texts` holds the first and the last period's files to train on."""
 
-    data: ChangeData
-    key: str
-    files: dict[str, Artifact]
+    index: Index
     survey: Survey
+    texts: list[dict[str, Artifact]]
 
     def ends(self, kind: str) -> list[Artifact]:
-        """The first and the last period's file of that kind: words or text."""
-        return [self.files[f"{kind}{period}.txt"] for period in (1, len(self.data.periods))]
+        """Those of that kind: words or text."""
+        return [files[f"{kind}.txt"] for files in self.texts]
 
 
 @dataclass(frozen=True)
@@ -47,13 +46,15 @@ class Words:
 class CorpusStages(NamedTuple):
     """The stages that learn from whole corpora. `sgns` ends with the one that gives the distances."""
 
+    counts: list[Stage]
     contexts: Stage
+    company: list[Stage]
     sgns: list[Stage]
     classifier: Stage | None
 
     @property
     def all(self) -> list[Stage]:
-        return [self.contexts, *self.sgns, *([self.classifier] if self.classifier else [])]
+        return [*self.counts, self.contexts, *self.sgns, *self.company, *([self.classifier] if self.classifier else [])]
 
     @property
     def screens(self) -> list[Stage]:
@@ -63,22 +64,27 @@ class CorpusStages(NamedTuple):
 
 @dataclass(frozen=True)
 class TextPlan:
-    """The work on a data set's text. With no `embedder`, none is needed or the pairs track will train it."""
+    """The work on a data set's text, once that is indexed, and what there is to say about it."""
 
     corpora: Corpora
     words: Words
     stages: CorpusStages
-    embedder: Embedder | None
+    notes: list[Note]
 
 
 @dataclass(frozen=True)
 class DatasetPlan:
-    """A data set, read and checked. `known` is known before any stage runs. Finished rankings have no `text`."""
+    """A data set, found and checked. `known` is known before any stage runs. Finished rankings have no `index`.
+
+    With no `embedder`, none is needed or the pairs track will train it.
+    """
 
     known: Measured
     group: str
     config: ChangeConfig
-    text: TextPlan | None
+    index: Index | None
+    embedder: Embedder | None
+    classifier: Artifact | None
     notes: list[Note]
     identity: Identity
 

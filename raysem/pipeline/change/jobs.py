@@ -10,17 +10,17 @@ from typing import NotRequired, TypedDict, Unpack
 import numpy as np
 from numpy.typing import NDArray
 
-from raysem.change.contexts import ContextModel, ContextSpace, stop_words
+from raysem.change.contexts import ContextModel, ContextSpace, context_words, count_contexts, stop_words
 from raysem.change.distances import DISTANCES, Centre
 from raysem.change.explanation import Explanation, explain
 from raysem.change.familiarity import merged_words, separation
 from raysem.change.measures import difference, distance, effect_interval
-from raysem.change.periods import Survey, sgns_word, write_periods
-from raysem.change.samples import read_sample, sample_usages, usage_filter, write_samples
+from raysem.change.samples import read_sample
 from raysem.change.settings import ClassifierSettings, SgnsSettings
-from raysem.change.sgns import Space, aligned_distances, over_seeds, train_sgns
-from raysem.change.vocabulary import Vocabulary, beyond_frequency, frequency
-from raysem.data.records import ChangeData, Usage
+from raysem.change.sgns import Space, aligned_distances, over_seeds, sgns_word, train_sgns
+from raysem.change.vocabulary import beyond_frequency, frequency
+from raysem.corpus.counts import SURVEY, Survey
+from raysem.data.records import Usage
 from raysem.data.text import read_lines
 from raysem.encoder.blueprint import EncoderReading
 from raysem.files import read_json, write_json
@@ -30,6 +30,7 @@ from raysem.stats.metrics import Estimate
 from raysem.stats.permutation import Difference
 
 SCREEN, COMPANY = "screen.json", "company.json"
+_COUNTS, _ROWS = "counts.npz", "rows.json"
 
 
 class Finding(TypedDict):
@@ -38,28 +39,6 @@ class Finding(TypedDict):
     distances: dict[str, Estimate]
     difference: NotRequired[Difference | None]
     explanation: NotRequired[Explanation]
-
-
-@versioned(1)
-def read_periods(folder: Path, data: ChangeData) -> None:
-    write_periods(folder, data)
-
-
-@versioned(1)
-def draw_samples(
-    folder: Path,
-    data: ChangeData,
-    survey: Survey,
-    vocabulary: Vocabulary | None,
-    groups: list[list[str]],
-    most: int | None,
-    seed: int,
-) -> None:
-    """A folder of samples for each group of words."""
-    wanted, counts = [word for words in groups for word in words], usage_filter(survey, vocabulary)
-    samples = sample_usages(data, wanted, survey.documents, most=most, seed=seed, counts=counts)
-    for number, words in enumerate(groups):
-        write_samples(folder / str(number), {word: samples[word] for word in words})
 
 
 @versioned(3)
@@ -77,14 +56,44 @@ def procrustes(job: Job, first: list[Path], second: list[Path], targets: list[st
     write_json(job.out / COLLECTED, dict(zip(targets, found, strict=True)))
 
 
-@versioned(3)
-def contexts(job: Job, corpora: list[Path], survey: Path, targets: list[str]) -> None:
-    counts = {sgns_word(word): own.total for word, own in Survey.read(survey).words.items()}
-    model = ContextModel(corpora, counts, [sgns_word(target) for target in targets])
-    model.space.save(job.out)
-    shifts = dict(zip(targets, model.shifts().values(), strict=True))
-    write_json(job.out / SCREEN, beyond_frequency(shifts, {t: frequency(counts[sgns_word(t)]) for t in targets}))
-    write_json(job.out / COMPANY, dict(zip(targets, model.company().values(), strict=True)))
+@versioned(1)
+def count_period(job: Job, survey: Path, period: Path, targets: list[str]) -> None:
+    from scipy.sparse import save_npz
+
+    from raysem.corpus.period import PeriodText
+    from raysem.corpus.survey import Words
+
+    contexts = context_words({word: own.total for word, own in Survey.read(survey / SURVEY).words.items()})
+    rows = {word: row for row, word in enumerate(dict.fromkeys([*contexts, *targets]))}
+    of_form, text = Words(survey).rows(list(rows)), PeriodText(period)
+    matrix = count_contexts(
+        lambda: ((of_form[forms], own) for forms, own in text.blocks(2**20)), len(rows), len(contexts)
+    )
+    save_npz(job.out / _COUNTS, matrix, compressed=False)
+    occurrences = np.bincount(of_form[text.forms] + 1, minlength=len(rows) + 1)[1 : len(contexts) + 1]
+    write_json(job.out / _ROWS, [contexts, occurrences.tolist(), [rows[target] for target in targets]])
+
+
+@versioned(4)
+def contexts(job: Job, counts: list[Path], survey: Path, targets: list[str]) -> None:
+    from scipy.sparse import load_npz
+
+    (words, _, rows), totals = read_json(counts[0] / _ROWS), Survey.read(survey).words
+    matrices = (load_npz(folder / _COUNTS) for folder in counts)
+    model = ContextModel.fit(matrices, words, np.array([sum(totals[word].total) for word in words]))
+    model.save(job.out)
+    shifts = dict(zip(targets, model.shifts((load_npz(counts[end] / _COUNTS) for end in (0, -1)), rows), strict=True))
+    write_json(job.out / SCREEN, beyond_frequency(shifts, {word: frequency(totals[word].total) for word in targets}))
+
+
+@versioned(1)
+def company(job: Job, counts: Path, contexts: Path) -> None:
+    from scipy.sparse import load_npz
+
+    _, occurrences, rows = read_json(counts / _ROWS)
+    write_json(
+        job.out / COMPANY, ContextModel.load(contexts).company(load_npz(counts / _COUNTS), rows, np.array(occurrences))
+    )
 
 
 @versioned(3)
@@ -125,7 +134,7 @@ def _centre(*shards: Path) -> Centre:
     return Centre.of(map(np.load, shards))
 
 
-@versioned([3, *Explanation.__annotations__])  # A new kind of explanation is a new version by itself.
+@versioned([4, *Explanation.__annotations__])  # A new kind of explanation is a new version by itself.
 def measure_word(
     job: Job,
     sample: Path,
@@ -149,7 +158,7 @@ def measure_word(
             centre = _centre(*shards).without(vectors[distinct]) if DISTANCES[name].centred else 0
             found["distances"][part] = distance(DISTANCES[name].measure, sightings, vectors - centre, seed)
     elif space:
-        vectors = space.embed([sighting.usage for sighting in sightings])
+        vectors = space.embed([sighting.view for sighting in sightings])
     if space:
         found["difference"] = tested = difference(sightings, vectors, permutations, seed)
         if tested and permutations:

@@ -26,7 +26,7 @@ from raysem.stats.permutation import Difference
 class Dataset:
     """All that was found out about a data set. One of finished rankings has no periods.
 
-    `company` holds each word's forms, neighbours and collocates. `keys` are those of the text and of the stages.
+    `company` holds each word's forms, neighbours and collocates. `keys` are those of the stages.
     """
 
     measured: Measured
@@ -40,19 +40,24 @@ class Dataset:
     explanations: dict[str, Explanation] = field(default_factory=dict)
     company: dict[str, Mapping[str, object]] = field(default_factory=dict)
     familiarity: float | None = None
+    variants: list[list[str]] = field(default_factory=list)
     keys: list[str] = field(default_factory=list)
 
 
-def gather(plan: DatasetPlan, examined: Examination | None) -> Dataset:
-    if not (plan.text and examined):
+def gather(plan: DatasetPlan, text: TextPlan | None, examined: Examination | None) -> Dataset:
+    if not (text and examined):
         return Dataset(plan.known, plan.group)
-    corpora, words, config = plan.text.corpora, examined.words, plan.config
+    corpora, words, config = text.corpora, examined.words, plan.config
     findings: dict[str, jobs.Finding] = read_json(examined.findings.output.path / COLLECTED)
-    company, survey = read_json(plan.text.stages.contexts.output.path / jobs.COMPANY), corpora.survey
-    sizes = zip(corpora.data.periods, survey.documents, survey.tokens, strict=True)
+    each, survey = [read_json(stage.output.path / jobs.COMPANY) for stage in text.stages.company], corpora.survey
+    company = {
+        word: {"neighbours": [own[0] for own in periods], "collocates": [own[1] for own in periods]}
+        for word, *periods in zip(text.words.ranked, *each, strict=True)
+    }
+    sizes = zip(corpora.index.period_names, survey.documents, survey.tokens, strict=True)
     known = familiarity(examined.probe.record()["metrics"].get("separation")) if examined.probe else None
     return Dataset(
-        _measured(plan, plan.text, examined, known),
+        _measured(plan, text, examined, known),
         plan.group,
         [PeriodSummary(name=name, documents=documents, words=tokens) for name, documents, tokens in sizes],
         {word: words.counts(word) for word in [*words.ranked, *words.controls, *words.unscored]},
@@ -63,7 +68,8 @@ def gather(plan: DatasetPlan, examined: Examination | None) -> Dataset:
         {word: own["explanation"] for word, own in findings.items() if "explanation" in own},
         {word: {"forms": survey.forms.get(word, []), **company.get(word, {})} for word in words.ranked},
         known,
-        [corpora.key, *(stage.key for stage in [*plan.text.stages.all, *examined.stages] if not stage.part_of)],
+        survey.variants,
+        [stage.key for stage in [*text.stages.all, *examined.stages] if not stage.part_of],
     )
 
 

@@ -3,15 +3,23 @@
 from collections.abc import Iterator
 
 from raysem.config.change import ChangeConfig
+from raysem.errors import counted
 from raysem.pipeline.change.plan import embedding_source
-from raysem.pipeline.change.reading import has_given_parts, open_dataset
+from raysem.pipeline.change.reading import check_start, has_given_parts, open_dataset
 from raysem.pipeline.sources import check_local_encoder, origin, peek
 
 
 def datasets(config: ChangeConfig) -> Iterator[str]:
     for name, dataset in config.datasets.items():
         used = config
-        given = [dataset.path, *(dataset.corpora or ()), dataset.targets, dataset.gold, dataset.tune_words]
+        given = [
+            dataset.path,
+            *(dataset.corpora or ()),
+            dataset.targets,
+            dataset.gold,
+            dataset.tune_words,
+            dataset.metadata,
+        ]
         paths = {reference: peek(reference, f"change.datasets.{name}") for reference in given if reference}
         found = {reference: path for reference, path in paths.items() if path}
         if absent := [reference for reference in paths if reference not in found]:
@@ -21,8 +29,10 @@ def datasets(config: ChangeConfig) -> Iterator[str]:
             continue
         else:
             data = open_dataset(dataset, lambda reference, _, found=found: found[reference])  # type: ignore[misc]
+            check_start(data)
             used = config.given(data.targets)
             yield f"{name}: {len(data.targets) or 'the shared vocabulary as'} targets, {len(data.gold)} with gold"
+            yield f"  {counted(sum(len(part.files) for part in data.parts), 'file')} to index"
         if used.parts_from("sgns"):
             yield f"  {2 * config.sgns.seeds} SGNS tasks, then Procrustes"
         if used.parts_from("classifier"):

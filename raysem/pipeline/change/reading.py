@@ -5,14 +5,16 @@ from dataclasses import replace
 from pathlib import Path
 
 from raysem.config.change import DatasetConfig
-from raysem.data.corpora import read_corpora, read_folder
-from raysem.data.dated import ColumnNames
-from raysem.data.own_text import read_dated, read_texts
-from raysem.data.records import ChangeData
+from raysem.corpus.formats import passages
+from raysem.corpus.listing import own_text
+from raysem.data.corpora import is_published, read_corpora, read_folder
+from raysem.data.languages import check_language
+from raysem.data.records import ChangeData, ColumnNames
 from raysem.data.scores import read_graded, read_targets
 from raysem.errors import InputError
 
 GIVEN_PARTS = ("context_free.tsv", "context_dependent.tsv")
+_FIRST_CHARACTERS = 200_000
 
 Finder = Callable[[str, str], Path]
 """From a reference, and the key that holds it, to its path."""
@@ -23,26 +25,54 @@ def has_given_parts(folder: Path) -> bool:
 
 
 def open_dataset(dataset: DatasetConfig, path: Finder) -> ChangeData:
-    """Read the targets and the gold. The corpora are only found, and are read later."""
+    """Read the targets and the gold. The text is only found."""
+    check_language(dataset.language)
     gold = read_graded(path(dataset.gold, "gold")) if dataset.gold else {}
     listed = read_targets(path(dataset.targets, "targets")) if dataset.targets else {}
     targets = listed or {word: [] for word in gold}
-    corpora = [path(corpus, "corpora") for corpus in dataset.corpora or ()]
-    source = path(dataset.path, "path") if dataset.path else None
+    paths = [path(dataset.path, "path")] if dataset.path else [path(own, "corpora") for own in dataset.corpora or ()]
     columns = ColumnNames(dataset.text_column, dataset.date_column, dataset.document_column)
-    if source and source.is_file():
-        data = read_dated(source, dataset.periods, columns, targets, dataset.language)
-    elif any(columns):
-        raise InputError(f"{source or corpora[0]} is not one table, so it has no columns. Leave their names out.")
-    elif not source and dataset.form != "lemma":
-        data = read_texts(corpora, dataset.periods, targets, dataset.language)
-    elif dataset.periods or dataset.language != "auto" or any(listed.values()):
+    if not (is_published(paths[0]) if dataset.path else dataset.form == "lemma"):
+        metadata = path(dataset.metadata, "metadata") if dataset.metadata else None
+        data = replace(own_text(paths, dataset.periods, columns, metadata), targets=targets)
+    elif dataset.periods or dataset.metadata or any(columns) or any(listed.values()):
         raise InputError(
-            f"{source or corpora[0]}: periods, a language and listed forms are for raw text, not for a data set's "
-            "folder or for lemmas. Leave them out, or give a table, or a file or a folder for each period."
+            f"{paths[0]}: periods, columns, metadata and listed forms are for raw text, not for a data set's folder or "
+            "for lemmas. Leave them out, or give a table, or a file or a folder for each period."
         )
-    elif source:
-        data = read_folder(source, form=dataset.form, targets=list(listed), groupings=dataset.groupings)
+    elif dataset.path:
+        data = read_folder(paths[0], form=dataset.form, targets=list(listed), groupings=dataset.groupings)
     else:
-        data = read_corpora([[corpus] for corpus in corpora], list(targets), form="lemma")
-    return replace(data, gold=gold or data.gold)
+        data = read_corpora([[corpus] for corpus in paths], list(targets), form="lemma")
+    return replace(data, gold=gold or data.gold, language=dataset.language)
+
+
+def check_start(data: ChangeData) -> None:
+    """Refuse what the first passages show to be wrong, before any worker is started. A small text is checked whole."""
+    import numpy as np
+    from pyarrow.dataset import dataset
+
+    from raysem.corpus.division import Passages, check_dates, divide
+    from raysem.corpus.shard import passage_table
+
+    first, parts, size = [], [], 0
+    files = ((number, part.name(file), file) for number, part in enumerate(data.parts) for file in part.files)
+    read = (
+        (number, name, own) for number, name, file in files for own in passages(file, data.layout, data.columns.text)
+    )
+    for number, name, passage in read if data.layout in ("files", "table") else ():
+        first.append((name, passage))
+        parts.append(number)
+        if (size := size + 100 + len(passage.prose)) > _FIRST_CHARACTERS:
+            break
+    if first:
+        words = [len(passage.prose.split()) + len(passage.sentences) for _, passage in first]
+        found = Passages(dataset(passage_table(first, words)), data.described, source_name(data))
+        if size <= _FIRST_CHARACTERS:
+            divide(found, data.periods, data.columns, np.array(parts) if data.parts[1:] else None, lines=False)
+        elif data.periods and not data.parts[1:]:
+            check_dates(found, data.periods, data.columns.date)
+
+
+def source_name(data: ChangeData) -> str:
+    return " and ".join(dict.fromkeys(part.name(part.files[0]).partition("/")[0] for part in data.parts))

@@ -67,6 +67,8 @@ def write_ranking(
         write_table(
             folder / "unscored.tsv", ([w, *dataset.counts[w], why] for w, why in dataset.unscored.items()), header
         )
+    if dataset.variants:
+        write_table(folder / "spellings.tsv", dataset.variants, ["earlier", "later"])
     for file, values in zip(answer_files(data.name), (upper_half(assessment.ranking), assessment.ranking), strict=True):
         write_table(out / file, values.items())
     if assessment.curve:

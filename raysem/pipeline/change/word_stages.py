@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from raysem.change.discovery import candidates
 from raysem.change.distances import DISTANCES
-from raysem.change.significance import permutations_for
 from raysem.config.change import ChangeConfig
 from raysem.encoder.blueprint import EncoderReading
 from raysem.files import read_json
@@ -14,6 +13,7 @@ from raysem.pipeline.change import jobs
 from raysem.pipeline.change.dataset import DatasetPlan, Examination, TextPlan, Words
 from raysem.pipeline.embedding import VECTORS, Embedder
 from raysem.pipeline.stages import COLLECTED, Artifact, Cache, Inputs, Stage
+from raysem.stats.permutation import PERMUTATIONS
 
 LEAST_USAGES = 10
 """Of a word of the vocabulary, in the first and in the last period, once names, fragments and repeats are gone."""
@@ -24,11 +24,12 @@ class _Samples(NamedTuple):
     shards: list[Artifact]
 
 
-def examine(plan: DatasetPlan, text: TextPlan, embedder: Embedder | None, cache: Cache, seed: int) -> Examination:
-    """For a vocabulary, this reads what the screens found."""
-    name, config, stages = plan.name, plan.config, list[Stage]()
-    words, ranked, controls = _sample(text, config, cache, seed)
-    shared = {"periods": len(text.corpora.data.periods), "seed": seed}
+def examine(
+    plan: DatasetPlan, text: TextPlan, samples: Stage, embedder: Embedder | None, cache: Cache, seed: int
+) -> Examination:
+    name, config, stages = plan.name, plan.config, [samples]
+    words, ranked, controls = _sampled(text, config, cache.files_of(samples.output))
+    shared = {"periods": len(text.corpora.index.periods), "seed": seed}
     parts = dict.fromkeys(config.parts_from("sgns"), text.stages.screens[-1])
 
     def collect(group: str, own: Mapping[str, Stage]) -> Stage:
@@ -68,13 +69,13 @@ def examine(plan: DatasetPlan, text: TextPlan, embedder: Embedder | None, cache:
         settings = {"seed": seed, **config.embedding.reading(embedder.blueprint)}
         stages.append(probe := cache.stage(f"{name}/language", jobs.probe_language, inputs, settings, "inference"))
     distances = {part: part for part in config.parts if part in DISTANCES}
-    for label, samples, measures, permutations in (
-        ("vectors", ranked, distances, permutations_for(len(words.ranked), config.alpha)),
+    for label, group, measures, permutations in (
+        ("vectors", ranked, distances, PERMUTATIONS),
         ("control-vectors", controls, {}, 0),
     ):
-        shards = embed(label, samples, embedder.files, config.embedding.reading(embedder.blueprint)) if embedder else []
+        shards = embed(label, group, embedder.files, config.embedding.reading(embedder.blueprint)) if embedder else []
         inputs = {"shards": shards, "contexts": text.stages.contexts.output}
-        own |= measure("words", samples, inputs, distances=measures, permutations=permutations)
+        own |= measure("words", group, inputs, distances=measures, permutations=permutations)
     findings = collect("words", own)
     parts |= dict.fromkeys(config.parts_from("encoder"), findings)
     return Examination(words, stages, parts, findings, probe, embedder)
@@ -88,22 +89,27 @@ def _candidates(text: TextPlan, config: ChangeConfig) -> list[str]:
     return candidates(screen, sgns, text.words.frequencies(text.words.ranked), config.candidates)
 
 
-def _sample(text: TextPlan, config: ChangeConfig, cache: Cache, seed: int) -> tuple[Words, _Samples, _Samples]:
+def sampling(text: TextPlan, config: ChangeConfig, seed: int) -> Stage:
+    """For a vocabulary, this reads what the screens found."""
+    words = text.words
+    groups = (
+        (sorted({*_candidates(text, config), *words.controls}), [])
+        if words.vocabulary
+        else (words.ranked, words.controls)
+    )
+    return text.corpora.index.samples(*groups, most=config.max_usages, reach=config.context_words, seed=seed)
+
+
+def _sampled(text: TextPlan, config: ChangeConfig, files: Mapping[str, Artifact]) -> tuple[Words, _Samples, _Samples]:
     """The words that have usages enough, the samples of the ranked ones, and those of the other controls."""
-    words, corpora, most = text.words, text.corpora, config.max_usages
-    groups = [words.ranked, words.controls]
-    if vocabulary := words.vocabulary:
-        groups = [sorted({*_candidates(text, config), *words.controls}), []]
-    described = {"text": corpora.key, "groups": groups, "vocabulary": bool(vocabulary), "most": most, "seed": seed}
-    arguments = corpora.data, corpora.survey, vocabulary, groups, most, seed
-    files = cache.files_of(cache.made_here(jobs.draw_samples, described, *arguments))
+    words, most, vocabulary = text.words, config.max_usages, text.words.vocabulary
     least = min(LEAST_USAGES, most or LEAST_USAGES, config.vocabulary_count) if vocabulary else 1
     found, unscored = [], dict(words.unscored)
-    for number in range(len(groups)):
+    for number in range(2):
         index = read_json(files[f"{number}/index.json"].path)
         found.append(_Samples({}, [files[f"{number}/shard-{n}.json"] for n in range(index["shards"])]))
         for place, (word, sizes) in enumerate(index["words"].items()):
-            if min(sizes.get(str(period), 0) for period in (0, len(corpora.data.periods) - 1)) >= least:
+            if min(sizes.get(str(period), 0) for period in (0, len(text.corpora.index.periods) - 1)) >= least:
                 found[-1].words[word] = files[f"{number}/word-{place}.json"]
             elif number == 0:
                 unscored[word] = "mostly a fragment of another word, or in repeated text"

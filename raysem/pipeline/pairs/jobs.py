@@ -8,8 +8,8 @@ import numpy as np
 
 from raysem.change.settings import SgnsSettings
 from raysem.change.sgns import train_sgns
+from raysem.corpus.unlabelled import sample_pieces, words_in
 from raysem.data.cleaning import clean_pair
-from raysem.data.unlabelled import sample_pieces, words_in
 from raysem.data.vectors import VectorTable, read_vectors
 from raysem.encoder.blueprint import EncoderReading
 from raysem.files import read_json, write_json

@@ -24,7 +24,7 @@ def run_on_ray(work: Work, control: Control, address: str | None) -> Stage:
     with control.handling_signals(), connected(address, resources), control.handling_signals():
         allotment = allot(resources, len(plan.pairs.config.variants) if plan.pairs else 1)
         control.slots = allotment.slots
-        alone = not plan.pairs and sum(bool(d.text and d.text.stages.classifier) for d in plan.datasets) == 1
+        alone = not plan.pairs and sum(bool(d.classifier) for d in plan.datasets) == 1
         training_cpus = lone_training_cpus(resources, allotment) if alone else allotment.cpus
         with (
             DriverFiles.serve(control.folder.scratch, resources.checkpoint_seconds, alone=address is None) as driver,

@@ -4,12 +4,12 @@ import math
 import random
 from collections.abc import Iterator
 from pathlib import Path
-from xml.etree import ElementTree
 
+from raysem.corpus.formats import DOCUMENT_FORMATS, ending
 from raysem.data.pair_files import read_pairs
 from raysem.data.records import Usage
 from raysem.data.senses import is_sense_corpus, read_senses
-from raysem.data.text import WORD, paragraphs, plain_name, read_lines, short_sentences
+from raysem.data.text import WORD, short_sentences
 from raysem.errors import InputError
 from raysem.files import files_under
 
@@ -40,20 +40,11 @@ def _texts(path: Path) -> Iterator[str]:
         yield from (marked.text for marked in read_senses(path))
         return
     for file in files_under(path):
-        if plain_name(file).endswith(".txt"):
-            yield from paragraphs(read_lines(file))
-        elif plain_name(file).endswith(".xml"):
-            yield from _tei_paragraphs(file)
+        if ending(file) in DOCUMENT_FORMATS:
+            for passage in DOCUMENT_FORMATS[ending(file)](file):
+                yield from [sentence.text for sentence in passage.sentences] or [passage.prose]
         elif file == path:
             yield from (usage.text for pair in read_pairs(file) for usage in pair.usages)
-
-
-def _tei_paragraphs(file: Path) -> Iterator[str]:
-    try:
-        root = ElementTree.fromstringlist(list(read_lines(file)))
-    except ElementTree.ParseError as error:
-        raise InputError(f"{file}: not valid XML ({error}). Correct it, or remove the file.") from None
-    return ("".join(paragraph.itertext()) for paragraph in root.iterfind(".//{*}body//{*}p"))
 
 
 def _pieces(text: str) -> Iterator[str]:

@@ -1,0 +1,75 @@
+"""What capitals say in a text: that a word is a name, that it is a noun, or nothing that can be relied on."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from raysem.corpus.counts import Meaning
+from raysem.corpus.lexicon import Case
+from raysem.corpus.period import PeriodText
+from raysem.corpus.repeats import Numbers
+
+MOST_UNCASED = 0.05
+"""The share of a period's words that may lie in documents of one letter case."""
+NOUN_SHARE = 0.25
+"""Where this share of the thousand commonest words has a capital, nouns do."""
+HERALD = 0.4
+"""An article or an adjective is known by being followed by a capital that often."""
+SELDOM, OFTEN, IN_THREE = 0.2, 0.5, 0.85
+"""Where nouns have capitals, a name seldom follows a herald. Or it does not often, and three documents hold that share
+of its usages."""
+
+
+class Capitals(NamedTuple):
+    """What capitals mean, which is "nothing" unless the periods agree.
+
+    By key: whether it is `usual` for it to have one inside a sentence, and whether it is then `no_noun`, but a name or
+    the start of a quotation.
+    """
+
+    meaning: Meaning
+    usual: NDArray[np.bool_]
+    no_noun: NDArray[np.bool_]
+
+
+def read_capitals(forms: pd.DataFrame, keys: Numbers, periods: Sequence[PeriodText], language: str | None) -> Capitals:
+    """`keys` numbers the forms' keys."""
+    cases, size = forms.case.to_numpy(), int(keys.max()) + 1
+    inner = ~forms.initial.to_numpy()
+    is_capital, is_lower = inner & (cases == Case.CAPITAL), inner & (cases == Case.LOWER)
+    meanings, names, balance = set[Meaning](), np.zeros(size, bool), np.zeros(size)
+    for period in periods:
+        counts = _in_cased_documents(period, cases)
+        capitals, lowers = (np.bincount(keys, counts * kind, size) for kind in (is_capital, is_lower))
+        common = np.argsort(-(capitals + lowers))[: min(1000, np.count_nonzero(capitals + lowers))]
+        capitalised, balance = capitals > lowers, balance + capitals - lowers
+        nouns = language in ("de", "lb") or (len(common) == 1000 and capitalised[common].mean() >= NOUN_SHARE)
+        uncased = counts.sum() < (1 - MOST_UNCASED) * len(period.forms)
+        meanings.add("nothing" if uncased else "nouns" if nouns else "names")
+        names |= _unlike_nouns(period, keys, is_capital, size) if nouns else capitals > 4 * lowers
+    return Capitals(meanings.pop() if len(meanings) == 1 else "nothing", balance > 0, names)
+
+
+def _in_cased_documents(period: PeriodText, cases: Numbers) -> Numbers:
+    """How often each form occurs in the documents that have words with a capital and words without."""
+    counts = np.zeros(len(cases), np.int64)
+    for forms, documents in period.blocks():
+        own = cases[forms]
+        cased = (np.bincount(documents, own == Case.LOWER) > 0) & (np.bincount(documents, own >= Case.CAPITAL) > 0)
+        counts += np.bincount(forms[cased[documents]], minlength=len(cases))
+    return counts
+
+
+def _unlike_nouns(period: PeriodText, keys: Numbers, is_capital: NDArray[np.bool_], size: int) -> NDArray[np.bool_]:
+    places = np.flatnonzero(is_capital[period.forms[1:]]) + 1
+    words, before = keys[period.forms[places]], keys[period.forms[places - 1]]
+    totals, counts = np.bincount(keys[period.forms], minlength=size), np.bincount(words, minlength=size)
+    heralds = (np.bincount(before, minlength=size) > HERALD * (totals + 2)) & (2 * counts < totals)
+    heralded = np.bincount(words, heralds[before], size) / np.maximum(counts, 1)
+    spread = pd.DataFrame({"word": words, "document": np.searchsorted(period.bounds, places, "right")}).value_counts()
+    in_three = spread.groupby("word").head(3).groupby("word").sum().reindex(range(size), fill_value=0).to_numpy()
+    crowded = (in_three > IN_THREE * counts) & (len(period.bounds) > 10)
+    return (counts >= 10) & (heralded < np.where(crowded, OFTEN, SELDOM))

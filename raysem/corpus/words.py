@@ -1,0 +1,68 @@
+"""The sentences of prose, and the words of a sentence, in any script."""
+
+import html
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import accumulate, pairwise
+
+import regex
+
+from raysem.data.text import paragraphs, short_sentences
+
+APOSTROPHES, HYPHENS = "'’ʼ`´‘׳", "-‐‑⸗"
+
+# A hyphen joins a compound, _ a word class (plane_nn), # a homograph's number (licet#2), · a Catalan l·l.
+_WORD = regex.compile(
+    rf"[\p{{L}}\p{{N}}][\p{{L}}\p{{M}}\p{{N}}]*+(?:(?:[{HYPHENS}{APOSTROPHES}_·‧״]|\p{{Cf}}++|#(?=\d)"
+    r'|"(?=\p{Hebrew})(?<=\p{Hebrew}"))[\p{L}\p{M}\p{N}]++)*+'
+)
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+_HAS_UNSPACED, _HAS_PARTS = regex.compile(f"[{_UNSPACED}]"), regex.compile(f"[{APOSTROPHES}{_UNSPACED}]")
+# An elided word before its host (l'eau, dell'arte) and a clitic after it (bank's, we're) are words of their own.
+_CLITIC_EDGE = regex.compile(
+    rf"(?i)(?<=(?:^|[{HYPHENS}])(?:[cdjlmnst]|\p{{L}}*qu|un|[dnsq]?\p{{L}}?[aeu]ll|d?e?gl|quest|anch|senz|com|dov)"
+    rf"[{APOSTROPHES}])(?=[aeiouyhàâèéêëìíîòóôùúûœæ])|(?=[{APOSTROPHES}](?:s|d|m|ll|re|ve)$)"
+)
+_ADDRESS = re.compile(r"(?i)(?:https?://|\bwww\.)\S+|(?<![\w.+-])[\w.+-]*@[\w.]+|(?<![\w/])/?[ru]/\w+")
+_TAG = re.compile(
+    r"(?i)</?(?:(br|p|div|li|ul|ol|tr|td|h\d|hr|blockquote)|a|b|i|u|em|strong|span|img|font)(?:[\s/][^<>]*)?>"
+)
+_ENTITY = re.compile(r"&(?:amp;)?(#?\w+;)")
+_UNCASED_END = regex.compile(r"(?<=\w\w\p{Sentence_Terminal}) ")
+
+
+def sentences_of(prose: str) -> Iterator[str]:
+    """Without HTML's tags, and with its entities decoded."""
+    prose = _TAG.sub(lambda tag: "\n" if tag[1] else "", prose)
+    prose = _ENTITY.sub(lambda entity: html.unescape(f"&{entity[1]}"), prose)
+    for paragraph in paragraphs(prose.splitlines()):
+        for part in _UNCASED_END.split(paragraph) if paragraph.islower() else (paragraph,):
+            yield from short_sentences(part)
+
+
+def word_spans(text: str) -> list[tuple[int, int]]:
+    """Addresses and handles are not words."""
+    if "@" in text or "/" in text or "www." in text:
+        text = _ADDRESS.sub(lambda address: " " * len(address[0]), text)
+    if not _HAS_PARTS.search(text):
+        return [word.span() for word in _WORD.finditer(text)]
+    return [(word.start() + a, word.start() + b) for word in _WORD.finditer(text) for a, b in _parts(word[0])]
+
+
+@lru_cache(maxsize=100_000)
+def _parts(word: str) -> list[tuple[int, int]]:
+    if not _HAS_UNSPACED.search(word):
+        return list(pairwise([0, *(edge.start() for edge in _CLITIC_EDGE.finditer(word)), len(word)]))
+    from icu4py.breakers import WordBreaker
+
+    edges = accumulate(map(len, WordBreaker(word, "und")), initial=0)
+    return [(start, end) for start, end in pairwise(edges) if _WORD.match(word, start, end)]
+
+
+def join_words(words: list[str]) -> str:
+    """With spaces, but for clitics and in scripts that have none."""
+    return _NO_SPACE.sub("", " ".join(words))
+
+
+_NO_SPACE = regex.compile(rf" (?:(?=')|(?<=' )|(?=[{_UNSPACED}])(?<=[{_UNSPACED}] ))")

@@ -1,0 +1,138 @@
+"""One word is one word, in every script and typography."""
+
+import random
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from indexed import indexed, write
+
+from raysem.corpus.concordance import view
+from raysem.corpus.spelling import spelling_key
+from raysem.corpus.words import sentences_of, word_spans
+from raysem.errors import InputError
+
+
+def two(tmp_path, first, last, **dataset):
+    return indexed(write(tmp_path, {"a.txt": first, "b.txt": last}) / "a.txt", tmp_path / "b.txt", **dataset)
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("the bank's foot‐ball won't, o'clock _now_", "the bank 's foot‐ball won't o'clock now"),
+        ("l’eau qu'il aujourd'hui dell'arte", "l’ eau qu' il aujourd'hui dell' arte"),
+        ("сім'я сімʼя il·lusió", "сім'я сімʼя il·lusió"),
+        ('צה"ל אמר "כן"', 'צה"ל אמר כן'),
+        ("می\u200cخواهم हिन्दी", "می\u200cخواهم हिन्दी"),
+        ("我们喜欢音乐。", "我们 喜欢 音乐"),
+        ("see www.a.example, me@a.example or @me--now", "see or now"),
+    ],
+)
+def test_words_in_any_script(text, words):
+    assert [text[start:end] for start, end in word_spans(text)] == words.split()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Mr. Li won't go. She can.",
+        "so we went home. she can.",
+        "Он ушёл домой сам. Она нет.",
+        "هل ذهب إلى البيت؟ لم يذهب.",
+    ],
+)
+def test_sentences_in_any_script_and_case(text):
+    assert [len(word_spans(sentence)) for sentence in sentences_of(text)] == [4, 2]
+
+
+@pytest.mark.parametrize(
+    ("language", "spellings"),
+    [
+        ("de", "Wasser Waſſer WASSER Was\xadser Ｗasser"),
+        ("de", "Mühle Muͤhle Mu\u0308hle"),
+        ("en", "fluffy ﬂuﬀy"),
+        ("en", "to-day to‑day today"),
+        ("uk", "сім'я сім’я сімʼя"),
+        ("ru", "лес лѣсъ ле\u0301с"),
+        ("tr", "ışık IŞIK Işık'ta"),
+        ("el", "λόγος ΛΌΓΟΣ λὸγος"),
+        ("ar", "كتاب كِتَاب كتـاب کتاب"),
+        ("he", "ספר סֵפֶר"),
+        ("la", "iuuenis juvenis iŭvĕnis"),
+        ("ro", "țară ţară"),
+    ],
+)
+def test_what_is_only_spelling_is_folded(language, spellings):
+    assert len({spelling_key(word, language) for word in spellings.split()}) == 1
+
+
+@pytest.mark.parametrize(
+    ("language", "words"),
+    [("de", "Maße Masse"), ("de", "schon schön"), ("tr", "sınır sinir"), ("uk", "ліс лис"), ("ru", "мой мои")],
+)
+def test_what_a_language_tells_apart_stays_apart(language, words):
+    assert len({spelling_key(word, language) for word in words.split()}) == 2
+
+
+@given(st.text(max_size=40))
+def test_spans_are_in_order_and_a_view_holds_its_word(text):
+    spans = word_spans(text)
+    assert all(a < b for a, b in spans) and sorted(edges := [e for span in spans for e in span]) == edges
+    words = [text[a:b] for a, b in spans]
+    assert all(
+        view(words[:n], word, words[n + 1 :]).target == word and spelling_key(word, None)
+        for n, word in enumerate(words)
+    )
+
+
+def test_the_report_gets_the_text_as_written_and_the_encoder_one_spelling(tmp_path):
+    found = two(tmp_path, "Dort ſteht die Muͤhle, an der STRASSE!", "Dort steht die Mühle an der Straße.", words="Mühle")
+    assert found.written("Mühle")[0] == ["Dort ſteht die [Muͤhle], an der STRASSE!"]
+    assert {own.view.text for own in found.samples()["Mühle"]} == {"Dort steht die Mühle an der Straße"}
+
+
+def test_a_capital_tells_german_nouns_from_verbs(tmp_path):
+    text = "Der Weg ist weit. Sie ist weg. Wir sagen es. Die Sagen sind alt. Er ist schon weg. Weg ist er."
+    found = two(tmp_path, text, "Ein Weg und die Mühlen.", words="Weg\nsagen\nSage\nmühle", language="de")
+    assert found.counts == {"Weg": [1, 1], "sagen": [1, 0], "Sage": [1, 0], "mühle": [0, 1]}
+    assert two(tmp_path, text, "ein weg", words="Weg", language="de").counts == {"Weg": [4, 1]}
+
+
+def test_inflected_forms_are_found_or_listed(tmp_path):
+    def forms(words, **options):
+        return two(
+            tmp_path, "The bank fell. Two banks rose, and the Mice ran.", "No more.", words=words, **options
+        ).survey.forms
+
+    assert forms("bank, mouse") == {"bank": ["bank", "banks"], "mouse": ["mice"]}
+    assert forms("bank\nbanks") == {"bank": ["bank"], "banks": ["banks"]}
+    assert forms("bank", language="none") == {"bank": ["bank"]}
+    assert forms('sep=,\nTargets\nWord,Forms\nbank,"rose, ran"\n') == {"bank": ["bank", "ran", "rose"]}
+    assert list(forms("bank,noun\nrise,verb")) == ["bank", "rise"]
+    with pytest.raises(InputError, match="several words on a line"):
+        forms("bank, mouse\nrose, cell")
+
+
+def test_spellings_that_divide_by_period_are_one_word_and_unlike_words_are_not(tmp_path):
+    rng = random.Random(0)
+
+    def text(*sentences):
+        return "\n".join(
+            f"{' '.join(rng.choices('uvwxyz', k=6))} {own} {'ab'[n % 2]}{n}." for n, own in enumerate(sentences * 30)
+        )
+
+    old, new = (
+        text("the thier ran", "some thieres fled", "in latter days"),
+        text("the tier ran", "some tieres fled", "we later saw"),
+    )
+    found = two(tmp_path, f"{old}\nthe tier ran", new, words="tier\nlater", language="none")
+    assert sorted(found.survey.variants) == [["thier", "tier"], ["thieres", "tieres"]]
+    assert found.counts == {"tier": [31, 30], "later": [0, 30]}
+    assert {own.view.target for own in found.samples()["tier"]} == {"tier"}
+
+
+def test_a_corpus_teaches_its_own_rule_of_spelling(tmp_path):
+    rng, words = random.Random(0), ["mast", "rest", "list", "cost", "dust", "sand"]
+    text = "\n".join(f"{' '.join(rng.choices('uvwxyz', k=9))} the {word} of it" for word in words * 20)
+    assert len(two(tmp_path, text.replace("s", "f"), text, language="none").survey.variants) == len(words)

@@ -8,6 +8,7 @@ import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import filterfalse
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +25,15 @@ def files_under(path: Path) -> list[Path]:
 def visible_files(path: Path) -> list[Path]:
     """Without those that a system or a program keeps for itself."""
     own = re.compile(r"(?i)\..*|~\$.*|__MACOSX|thumbs\.db|desktop\.ini")
-    return [file for file in files_under(path) if not any(map(own.fullmatch, file.relative_to(path).parts))]
+    files = [path] if path.is_file() else []
+    for folder, inner, names in os.walk(path, onerror=_unreadable) if path.is_dir() else ():
+        inner[:] = filterfalse(own.fullmatch, inner)
+        files += (Path(folder, name) for name in filterfalse(own.fullmatch, names))
+    return sorted(files)
+
+
+def _unreadable(error: OSError) -> None:
+    raise InputError(f"{error.filename}: {error.strerror}. Make it readable, or move it away.")
 
 
 def digest(*values: Any) -> str:

@@ -14,6 +14,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 import tiny
+from indexed import write
 from sweeps import Sweep, environment
 
 import raysem
@@ -48,7 +49,10 @@ def folder(project, tmp_path_factory):
     pd.DataFrame(rows, columns=["date", "text"]).to_csv(folder / "speeches.csv", index=False)
     for name in ("1990s", "2020s"):
         shutil.copytree(project.parent / f"words/corpus{1 + (name == '2020s')}/token", folder / name)
-    shutil.copytree(project.parent / "words", folder / "data/dwug_en")
+    for name in ("dwug_en", "dwug_de", "semeval_english", "semeval_latin"):
+        shutil.copytree(project.parent / "words", folder / "data" / name)
+    write(folder, {f"novels/{name}.txt": "\n".join(tiny.corpus(name == "b", 4)) for name in "ab"})
+    write(folder, {"novels.tsv": "file\tyear\na\t1850\nb\t1950\n"})
     shutil.copy(project.parent / "words/targets.txt", folder / "words.txt")
     for name in ("truth.tsv", "context_free.tsv", "context_dependent.tsv", "blend.tsv"):
         shutil.copy(project.parent / "words/truth/graded.txt", folder / name)

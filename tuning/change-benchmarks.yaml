@@ -1,5 +1,5 @@
 # The default method on four data sets with graded gold, with each part's ρ beside the blend's.
-# Add --set change.embedding.model=DIR to measure with a trained model.
+# Add --set change.embedding.model=large, or a folder, to measure with another model.
 change:
   datasets:
     dwug_en: data:dwug_en
@@ -7,5 +7,3 @@ change:
     semeval_english: data:semeval_english
     semeval_latin: data:semeval_latin
   controls: 0  # ρ does not depend on them.
-  embedding:
-    max_length: 48

@@ -16,11 +16,11 @@ from raysem.change.distances import unit
 from raysem.data.records import Usage
 from raysem.data.text import WORD
 
-UNKNOWN, KNOWN = 0.65, 0.85
+UNKNOWN, KNOWN = 0.55, 0.68
 """The separation of text in no language, and the least of text in those that the models know (docs/methods.md)."""
 SENTENCES = 50_000
 """Read from each period."""
-WORDS, LEAST_WORDS, USAGES = 80, 20, 6
+WORDS, LEAST_WORDS, USAGES = 160, 20, 6
 COMMONEST = 150
 """Words that are passed over, as most of them are function words."""
 

@@ -62,7 +62,7 @@ def draw(
         numbers = np.concatenate([np.empty(0, int), *(of_form[form] for form in own.tolist() if form in of_form)])
         taken, seen = Counter[int](), set[Usage]()
         for n in numbers[np.lexsort((numbers, lots[numbers]))]:
-            if taken[documents[n]] + 1 > share:
+            if taken[document := int(documents[n])] + 1 > share:
                 continue
             place = int(places[n])
             before = spellings[period.forms[max(first[n], place - how.reach) : place]].tolist()
@@ -74,7 +74,7 @@ def draw(
                 not any(own.lower() in how.whole_words for own in joined)
                 and (usage := view(before, word, after)) not in seen
             ):
-                taken[documents[n]] += 1
+                taken[document] += 1
                 seen.add(usage)
                 yield place, usage
 

@@ -27,7 +27,7 @@ def as_written(period: PeriodText, places: Numbers, shards: Sequence[Path]) -> t
         stretches["row"][own],
         stretches["word"][own] + places - stretches["start"][own],
     )
-    usages = {}
+    usages: dict[int, Usage] = {}
     for number in np.unique(shard):
         wanted = np.flatnonzero(shard == number)
         table = parquet.read_table(shards[number]).take(row[wanted])

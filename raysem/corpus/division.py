@@ -166,7 +166,7 @@ def _left_out(passages: Passages, why: pd.Series, *, lines: bool) -> Iterator[st
         if (own & rows).any():
             count = (own & rows).sum() if lines else (passages.file + passages.fact("document"))[own & rows].nunique()
             kind = "row" if lines or passages.fact("text_column").any() else "document"
-            yield f"Left out: {counted(count, kind)} {reason}, first at {passages.place((own & rows).idxmax())}."
+            yield f"Left out: {counted(int(count), kind)} {reason}, first at {passages.place((own & rows).idxmax())}."
         if files := passages.file[own & ~rows & ~passages.file.isin(passages.file[~own].unique())].unique().tolist():
             yield f"Left out: {counted(len(files), 'file')} {reason}: {some(files)}."
 

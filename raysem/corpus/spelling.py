@@ -23,7 +23,7 @@ _LETTERS = {
     "ro": {"ş": "ș", "ţ": "ț"},
     "ru": {"ё": "е", "ѣ": "е", "і": "и", "ѵ": "и", "ѳ": "ф"},
 }
-_TABLES = {code: str.maketrans(_ANY_LANGUAGE | own) for code, own in {None: {}, **_LETTERS}.items()}
+_TABLES = {code: str.maketrans(_ANY_LANGUAGE | own) for code, own in (_LETTERS | {"": {}}).items()}
 _DOTLESS = ("tr", "az")
 _GREEK = str.maketrans({"\u0300": "\u0301", "\u0342": "\u0301"})
 _MARKS = {"el": regex.compile("[\u0313\u0314\u0345]"), "la": regex.compile(r"(?<=\p{Latin})\p{Mn}+")}
@@ -50,5 +50,5 @@ def spelling_key(word: str, language: str | None) -> str:
         parts = unicodedata.normalize("NFD", word)
         parts = parts.translate(_GREEK) if "\u0370" <= parts[0] <= "\u03ff" else parts
         word = unicodedata.normalize("NFC", _MARKS[language].sub("", parts) if language in _MARKS else parts)
-    key = word.translate(_TABLES.get(language, _TABLES[None]))
+    key = word.translate(_TABLES.get(language or "", _TABLES[""]))
     return (key.removesuffix("ъ") if language == "ru" else key) or word

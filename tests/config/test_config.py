@@ -40,7 +40,7 @@ def test_every_preset_has_a_plan_before_anything_is_downloaded(name, command, tm
         ("pairs.train=/nowhere/train.jl", "pairs.train: /nowhere/train.jl does not exist"),
         ("pairs.train=data:tempowik/train.data.jl", "Did you mean tempowic?"),
         ("pairs.settings.layers=3", "layers is 3"),
-        ("change.datasets.words.path=/", "not a data set folder"),
+        (f"change.datasets.words.path={Path(__file__).parent}", "does not read .py files"),
         ("change={method: encoder, embedding: {model: pairs}}", "Add the variant bi"),
         ("change={method: encoder, embedding: {model: /usr}}", "/usr: not a raysem model"),
         ("name=../up", "may hold only letters"),

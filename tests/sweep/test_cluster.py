@@ -6,9 +6,13 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
+import tiny
+from indexed import write
 from sweeps import Sweep, environment, kill_tree
 
 import raysem
+from raysem.files import read_json
+from raysem.pipeline.stages import RECORD
 
 VARIABLES = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": "for-this-test"}
 VARIABLES |= {"RAY_health_check_period_ms": "1000", "RAY_health_check_initial_delay_ms": "0"}
@@ -64,6 +68,30 @@ def test_a_sweep_spreads_over_nodes_and_survives_losing_one(project, tmp_path, c
             assert trial.history[: len(saved[name])] == saved[name]  # With their times: none was made again.
         sweep.check_mirror()
         assert (sweep.folder.results / "model/members/j_gate/head.safetensors").exists()
+
+
+def test_reading_spreads_over_nodes_and_a_kill_loses_only_the_open_shards(project, tmp_path, cluster):
+    address, nodes = cluster
+    texts = {f"texts/{1900 + n}.txt": "\n".join(tiny.corpus(n >= 40, 60)[n % 3 :: 3]) * 12 for n in range(80)}
+    dataset = f"{{path: {write(tmp_path / 'w', texts) / 'texts'}, periods: '1900-1939,1940-1979', language: none}}"
+    change = f"{{datasets: {{words: null, t: {dataset}}}, method: sgns, sgns: {{epochs: 1}}, shard_bytes: 400000}}"
+    with Sweep(
+        project, tmp_path / "w", "--set", "pairs=null", "--set", f"change={change}", RAY_ADDRESS=address, **VARIABLES
+    ) as sweep:
+
+        def shards():
+            return {
+                own.parent: read_json(own.with_name(RECORD))
+                for own in (tmp_path / "w/mlruns/cache").glob("[!.]*/tokens.npz")
+            }
+
+        sweep.start().wait_for(lambda: len(shards()) >= 8)
+        kill_tree(sweep.process)
+        finished = shards()
+        sweep.run()
+        every = shards()
+        assert len(finished) < len(every) and finished.items() <= every.items()
+        assert {record["node"][-8:] for record in every.values()} >= set(nodes)
 
 
 SHARES = """

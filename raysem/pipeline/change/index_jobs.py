@@ -74,8 +74,8 @@ def divide_text(
     names, table, notes = divide(found, periods, columns, parts and np.array(parts)[shards], lines=lines)
     parquet.write_table(table.append_column("shard", [shards]), job.out / DIVISION)
     numbers = table["period"].to_numpy()
-    held = {name: np.unique(shards[numbers == number]).tolist() for number, name in enumerate(names)}
-    write_json(job.out / PERIODS, {"shards": list(held.items()), "notes": notes})
+    held = [(name, np.unique(shards[numbers == number]).tolist()) for number, name in enumerate(names)]
+    write_json(job.out / PERIODS, {"shards": held, "notes": notes})
 
 
 @versioned(1)

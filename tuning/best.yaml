@@ -1,4 +1,4 @@
-# The best model of English pairs: the sense training of `large` on roberta-large, and then all the English pairs.
+# A model of English pairs: the sense training of `large` on roberta-large, and then all the English pairs.
 # WiC and MCL-WiC are for non-commercial use, so this model does not come with raysem.
 extends: large
 

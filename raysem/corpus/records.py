@@ -1,7 +1,7 @@
 """What the reader of any format gives."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import regex
 
@@ -30,10 +30,10 @@ class Written(NamedTuple):
 
 
 class Sentence(NamedTuple):
-    """With no `tokens`, its words are found as in prose."""
+    """Its `tokens` are given, or are to be found as in prose, or are whatever stands between its spaces."""
 
     text: str
-    tokens: Sequence[Token] | None = None
+    tokens: Sequence[Token] | Literal["prose", "spaced"] = "prose"
 
     @classmethod
     def of(cls, written: Iterable[Written]) -> "Sentence":

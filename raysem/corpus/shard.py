@@ -1,6 +1,7 @@
 """One shard of the index: some passages, with their sentences, tokens and forms. It knows no periods and no targets."""
 
 import pickle
+import re
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
@@ -16,6 +17,8 @@ from raysem.corpus.words import sentences_of, word_spans
 PASSAGES, SENTENCES, FORMS, TOKENS = "passages.parquet", "sentences.parquet", "forms.parquet", "tokens.npz"
 OWN = "."
 """Stands before the names of the user's own columns in `PASSAGES`."""
+
+_SPACED = re.compile(r"\S+")
 
 Filed = tuple[str, Passage]
 """A passage, after the name of its file."""
@@ -54,8 +57,8 @@ def write_shard(folder: Path, passages: Sequence[Filed]) -> int:
     texts, owners, lengths, edges, written = list[str](), array("i"), array("i"), array("i"), list[str]()
     for number, (_, passage) in enumerate(passages):
         for text, tokens in _sentences(passage):
-            if tokens is None:
-                spans = word_spans(text)
+            if isinstance(tokens, str):
+                spans = word_spans(text) if tokens == "prose" else [word.span() for word in _SPACED.finditer(text)]
                 written += [text[start:end] for start, end in spans]
             else:
                 spans = [token[:2] for token in tokens]

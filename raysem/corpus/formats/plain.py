@@ -11,7 +11,6 @@ from raysem.data.text import LONGEST_SENTENCE, paragraphs, read_lines, short_sen
 from raysem.data.usage_graphs import grouping_name, read_uses
 
 _LEADING_YEAR = re.compile(r"^-?\d{1,4}\t")
-_SPACED = re.compile(r"\S+")
 
 
 def _lines(path: Path) -> Iterator[str]:
@@ -33,8 +32,7 @@ def sentence_lines(path: Path) -> Iterator[Passage]:
 
 
 def lemma_lines(path: Path) -> Iterator[Passage]:
-    for text in _sentences(path):
-        yield Passage("", sentences=[Sentence(text, [Token(*lemma.span()) for lemma in _SPACED.finditer(text)])])
+    return (Passage("", sentences=[Sentence(text, "spaced")]) for text in _sentences(path))
 
 
 def uses(path: Path) -> Iterator[Passage]:

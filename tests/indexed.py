@@ -35,7 +35,7 @@ class Indexed:
 
     def written(self, word):
         """The word's usages in each period, as sentences with the word in brackets."""
-        found = [(own.period, "{0.before}[{0.target}]{0.after}".format(own.usage)) for own in self.samples()[word]]
+        found = [(n, f"{own.before}[{own.target}]{own.after}") for own, _, n, *_ in self.samples()[word]]
         return [sorted(text for period, text in found if period == n) for n in range(len(self.survey.tokens))]
 
     def lines(self, name):

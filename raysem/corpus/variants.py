@@ -53,7 +53,7 @@ def spelling_variants(
         _company(end, of_form, pairs[own][alike], common) for end, own in zip(ends, ("old", "new"), strict=True)
     )
     alike[alike] = np.vecdot(before, after) >= ALIKE
-    # A difference is a rule if most pairs that have it lean one way. With no rule, a pair must be near and divide sharply.
+    # A difference is a rule if most pairs that have it lean one way. Without one, a pair must divide sharply.
     shown, leaning, possible = (
         Counter(pairs.edit[own]) for own in (alike & (odds > LEAN), judged & (odds > 1.5), judged)
     )
@@ -71,7 +71,7 @@ def spelling_variants(
 
 
 def _candidates(keys: pd.Index, counts: Numbers, capital: np.ndarray, language: str | None) -> pd.DataFrame:
-    """The pairs of keys, `old` and `new`, that differ only as spellings do, with their `edit`. The commonest are first."""
+    """The pairs of keys, `old` and `new`, that differ only as spellings do, with their `edit`, commonest first."""
     words = np.flatnonzero(np.asarray(~keys.str.contains(r"\d") & (keys.str.len() > 2)) & (counts.sum(0) > 1))
     rates, frequent = counts / counts.sum(1)[:, None], counts >= 2 * LEAST_COUNT
     fell, rose = (keys[words[(frequent[n] & (rates[n] > LEAN * rates[1 - n]))[words]]].tolist() for n in (0, 1))

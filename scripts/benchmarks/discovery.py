@@ -120,7 +120,8 @@ def trial(way: str, planted: bool, seed: int, workspace: str, examined: int) -> 
         ranking = rank(as_table(speeches, later, way, rng), workspace=workspace, settings=settings)
     others = ranking[ranking.p_value.notna() & ~ranking.word.isin([*hosts, FILLER.lower()] if planted else [])]
     found = f", {ranking.word[:40].isin(hosts).sum()} of {len(hosts)} planted words in the top 40" * planted
-    return f"{way}: {others.changed.sum()} of {len(others)} examined words wrongly marked {others.word[others.changed == 1].tolist()}{found}"
+    marked = others.word[others.changed == 1].tolist()
+    return f"{way}: {len(marked)} of {len(others)} examined words wrongly marked {marked}{found}"
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ from an endless Zipf distribution, so that the vocabulary grows as real text's d
 
 import csv
 import sys
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -32,7 +33,7 @@ def write_table(path: Path, millions: int) -> None:
             for _ in range(millions):
                 rows = np.empty((DOCUMENT, 500_000 // DOCUMENT), int)
                 rows[0] = rng.choice(text, rows.shape[1])
-                for before, row in zip(rows, rows[1:], strict=False):
+                for before, row in pairwise(rows):
                     row[:] = text[
                         places[
                             np.minimum(starts[before] + rng.random(len(row)) * counts[before], len(places) - 1).astype(

@@ -63,7 +63,8 @@ def test_tei_gives_the_body_without_notes_and_with_words_whole(tmp_path):
         (
             "a.xml",
             tei(
-                '<p><s><w lemma="we">We</w><w lemma="see" pos="V">saw</w> tha <w lemma="saw" pos="N">sawes</w><pc>.</pc></s></p>'
+                '<p><s><w lemma="we">We</w><w lemma="see" pos="V">saw</w> tha '
+                '<w lemma="saw" pos="N">sawes</w><pc>.</pc></s></p>'
             ),
         ),
     ],

@@ -36,6 +36,8 @@ def _what_was_read(index: Index, survey: Survey) -> Iterator[str]:
     raw = data.layout in ("files", "table") and data.language == "auto"
     if raw and not has_dictionary(survey.language) and not all(data.targets.values()):
         yield "No dictionary fits the text, so targets match as spelt, or by its lemmas. Set --language."
+    if survey.language == "de" and survey.capitals == "nothing":
+        yield "Part of the text is in one letter case, so capitals are ignored: Macht and macht are one word."
     if variants := survey.variants:
         own = [pair for pair in variants if any(pair[0].lower() in forms for forms in survey.forms.values())]
         shown = some(dict.fromkeys(f"{old} and {new}" for old, new in own + variants), max(len(own), 10))

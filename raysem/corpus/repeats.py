@@ -8,6 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 RUN = 8
+BEYOND_CHANCE = 24
+"""Bits by which a run must be less likely than the longest that a text of its size repeats by chance."""
 SHORTEST_SENTENCE = 3
 """Words from which a sentence that is too short for a run, such as a page's footer, is a repeat by itself."""
 GIVE_UP, FARTHEST = 5, 300
@@ -26,6 +28,8 @@ def repeated(words: Numbers, documents: Numbers, sentence_starts: Numbers) -> ND
     found = np.zeros(len(words), bool)
     for offset in range(RUN):
         found[later + offset] = True
+    found[spread(*_by_chance(words, found, sentence_starts))] = False
+    later, earlier = later[found[later]], earlier[found[later]]
     stretches = [
         _extended(words, documents, found, later + edge, earlier + edge, step) for edge, step in ((0, -1), (RUN - 1, 1))
     ]
@@ -58,6 +62,17 @@ def _runs(words: Numbers, documents: Numbers, codes: NDArray[np.uint64]) -> tupl
     later, earlier = ((packed[places] % size).astype(np.int64) for places in (again, first))
     equal = np.logical_and.reduce([words[later + offset] == words[earlier + offset] for offset in range(RUN)])
     return later[equal], earlier[equal]
+
+
+def _by_chance(words: Numbers, found: NDArray[np.bool_], sentence_starts: Numbers) -> tuple[Numbers, Numbers]:
+    """The stretches of `found` that hold no whole sentence, and are of words so common that chance repeats them."""
+    starts, stops = np.flatnonzero(np.diff(found, prepend=False, append=False)).reshape(-1, 2).T
+    lengths, surprise = stops - starts, np.log2(len(words) / np.maximum(np.bincount(words), 1)).astype(np.float32)
+    bits = np.add.reduceat(surprise[words[found]], np.cumsum(lengths) - lengths)
+    edges = np.r_[sentence_starts, len(words)]
+    whole = np.searchsorted(edges, stops, "right") - np.searchsorted(edges, starts) > 1
+    chance = (bits < 2 * np.log2(len(words)) + BEYOND_CHANCE) & ~whole
+    return starts[chance], lengths[chance]
 
 
 def _extended(

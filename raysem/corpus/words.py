@@ -24,17 +24,18 @@ _CLITIC_EDGE = regex.compile(
     rf"(?i)(?<=(?:^|[{HYPHENS}])(?:[cdjlmnst]|\p{{L}}*qu|un|[dnsq]?\p{{L}}?[aeu]ll|d?e?gl|quest|anch|senz|com|dov)"
     rf"[{APOSTROPHES}])(?=[aeiouyhàâèéêëìíîòóôùúûœæ])|(?=[{APOSTROPHES}](?:s|d|m|ll|re|ve)$)"
 )
-_ADDRESS = re.compile(r"(?i)(?:https?://|\bwww\.)\S+|(?<![\w.+-])[\w.+-]*@[\w.]+|(?<![\w/])/?[ru]/\w+")
-_TAG = re.compile(
-    r"(?i)</?(?:(br|p|div|li|ul|ol|tr|td|h\d|hr|blockquote)|a|b|i|u|em|strong|span|img|font)(?:[\s/][^<>]*)?>"
+_NO_WORDS = re.compile(
+    r"(?i)(?:https?://|\bwww\.)\S+|(?<![\w.+-])[\w.+-]*@[\w.]+|(?<![\w/<])/?[ru]/\w+"
+    r"|</?(?:[abipu]|br|div|li|[uo]l|t[rd]|table|h[1-6r]|blockquote|em|strong|span|img|font|script|su[bp])(?:[\s/][^<>]*)?>"
 )
+_LINE_BREAK = re.compile(r"(?i)</?(?:br|p)\s*/?>")
 _ENTITY = re.compile(r"&(?:amp;)?(#?\w+;)")
 _UNCASED_END = regex.compile(r"(?<=\w\w\p{Sentence_Terminal}) ")
 
 
 def sentences_of(prose: str) -> Iterator[str]:
-    """Without HTML's tags, and with its entities decoded."""
-    prose = _TAG.sub(lambda tag: "\n" if tag[1] else "", prose)
+    """With HTML's line breaks and entities decoded."""
+    prose = _LINE_BREAK.sub("\n", prose)
     prose = _ENTITY.sub(lambda entity: html.unescape(f"&{entity[1]}"), prose)
     for paragraph in paragraphs(prose.splitlines()):
         for part in _UNCASED_END.split(paragraph) if paragraph.islower() else (paragraph,):
@@ -42,9 +43,9 @@ def sentences_of(prose: str) -> Iterator[str]:
 
 
 def word_spans(text: str) -> list[tuple[int, int]]:
-    """Addresses and handles are not words."""
-    if "@" in text or "/" in text or "www." in text:
-        text = _ADDRESS.sub(lambda address: " " * len(address[0]), text)
+    """Addresses, handles and HTML's tags are not words."""
+    if "@" in text or "/" in text or "<" in text or "www." in text:
+        text = _NO_WORDS.sub(lambda found: " " * len(found[0]), text)
     if not _HAS_PARTS.search(text):
         return [word.span() for word in _WORD.finditer(text)]
     return [(word.start() + a, word.start() + b) for word in _WORD.finditer(text) for a, b in _parts(word[0])]

@@ -2,6 +2,7 @@
 
 import random
 import re
+from itertools import count, islice
 
 import numpy as np
 import pytest
@@ -10,25 +11,27 @@ from hypothesis import given
 from hypothesis import strategies as st
 from indexed import indexed, write
 
-from raysem.corpus.repeats import RUN, repeated
+from raysem.corpus.repeats import repeated
 from scripts.benchmarks.discovery import WAYS, as_table
 
 WORDS = "people\nyear\nworld"
 
 
-@given(st.lists(st.lists(st.integers(0, 1), min_size=RUN, max_size=40), min_size=1, max_size=5))
+@given(st.lists(st.lists(st.integers(0, 99), min_size=1, max_size=4), min_size=1, max_size=9))
 def test_every_run_that_occurred_before_is_found_and_nothing_without_one(documents):
+    """Each number stands for a phrase of twelve words of its own, and new words part the phrases."""
+    fresh = count(2000)
+    documents = [
+        [w for n in own for w in (*range(n % 5 * 12, n % 5 * 12 + 12), *islice(fresh, 8))] for own in documents
+    ]
     words, numbers = np.concatenate(documents), np.repeat(range(len(documents)), list(map(len, documents)))
-    found, seen, expected = (
-        repeated(words, numbers, np.flatnonzero(np.diff(numbers, prepend=-1))),
-        set(),
-        np.zeros(len(words), bool),
-    )
-    for at in range(len(words) - RUN + 1):
-        if numbers[at] == numbers[at + RUN - 1]:
-            expected[at : at + RUN] |= (run := tuple(words[at : at + RUN])) in seen
-            seen.add(run)
-    assert found[expected].all() and set(numbers[found]) == set(numbers[expected])
+    found, seen = repeated(words, numbers, np.flatnonzero(np.diff(numbers, prepend=-1))), set()
+    assert found.tolist() == [word in seen or bool(seen.add(word)) for word in words]
+
+
+def test_what_chance_repeats_in_a_text_of_few_words_stays():
+    words = np.random.default_rng(0).integers(6, size=5000)
+    assert not repeated(words, np.zeros(5000, int), np.array([0])).any()
 
 
 @pytest.mark.parametrize(("wrong", "least"), [(0, 1), (0.05, 0.99), (0.15, 0.95)])

@@ -26,7 +26,7 @@ def two(tmp_path, first, last, **dataset):
         ('צה"ל אמר "כן"', 'צה"ל אמר כן'),
         ("می\u200cخواهم हिन्दी", "می\u200cخواهم हिन्दी"),
         ("我们喜欢音乐。", "我们 喜欢 音乐"),
-        ("see www.a.example, me@a.example or @me--now", "see or now"),
+        ("see www.a.example, me@a.example or <a href=x>@me</a>--now", "see or now"),
     ],
 )
 def test_words_in_any_script(text, words):

@@ -78,7 +78,7 @@ def divide_text(
     write_json(job.out / PERIODS, {"shards": held, "notes": notes})
 
 
-@versioned(1)
+@versioned(2)
 def period_text(job: Job, division: Path, tokens: list[Path], lexicon: Path, number: int, keep_repeats: bool) -> None:
     from pyarrow import parquet
 

@@ -61,9 +61,7 @@ def divide(
         dates = _dates(passages, column)
         periods = periods or _own_periods(passages, column, dates[why == ""])
         numbers = period_numbers(passages, dates, periods)
-        why[(why == "") & (numbers < 0)] = np.where(dates == "", "with no date", "in no period")[
-            (why == "") & (numbers < 0)
-        ]
+        why = why.mask((why == "") & (numbers < 0), np.where(dates == "", "with no date", "in no period"))
         notes += [] if lines else [f"The periods go by {column if column == NAME_DATE else f'the column {column}'}."]
     else:
         column, dates, numbers = "", pd.Series("", why.index), parts
@@ -204,7 +202,9 @@ def _document_column(passages: Passages, date: str, dates: pd.Series, numbers: n
     usual = columns.named(names, columns.DOCUMENT)
     for name in usual:
         cells = passages[name][used]
-        if cells[cells != ""].duplicated().any() and cells.groupby(numbers[used]).nunique().min() > 1:
+        joins = cells[cells != ""].duplicated().any() and cells.groupby(numbers[used]).nunique().min() > 1
+        # An id that recurs with another date or file is a count that started again.
+        if joins and (name.lower() != "id" or (passages.file + dates)[used].groupby(cells).nunique().max() == 1):
             return name
     others = set(names) - {*columns.named(names, columns.GROUP), *filter(columns.is_date, names)}
     for name in sorted(others, key=names.index) if np.median(passages.words[used]) < SHORT_ROW else ():

@@ -153,6 +153,14 @@ def test_a_damaged_file_is_named(tmp_path, name, content, message):
         one_period(tmp_path, name, content, "bank")
 
 
+def test_a_shard_with_no_words_does_no_harm(tmp_path):
+    write(
+        tmp_path, {"old/a.txt": "A bank.", "old/b.txt": "\n" * 3000, "old/c.txt": "* " * 3000, "new.txt": "The bank."}
+    )
+    found = indexed(tmp_path / "old", tmp_path / "new.txt", words="bank", shard_bytes=2000)
+    assert found.counts == {"bank": [1, 1]} and "with no text: old/c.txt" in found.notes
+
+
 def test_shards_outlive_a_damaged_file_and_serve_other_periods_and_targets(tmp_path):
     lines, cache = tiny.corpus(False, 400), tmp_path / "cache"
     files = {f"texts/{1850 + 4 * n}.txt.gz": gzip.compress("\n".join(lines[n::30]).encode()) for n in range(30)}

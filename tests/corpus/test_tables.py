@@ -137,6 +137,11 @@ def test_sentences_in_rows_are_joined_into_their_true_documents(tmp_path, header
     assert found.survey.documents == [6, 6] and found.survey.words["rivers"].documents == [6, 6]
 
 
+def test_an_id_that_starts_again_each_year_joins_no_rows(tmp_path):
+    rows = (f"{n % 2},{year},The x{year}{n}" for year in (1850, 1851, 1950, 1951) for n in range(2))
+    assert read(tmp_path / "t.csv", "\n".join(["id,year,text", *rows])).survey.documents == [4, 4]
+
+
 def test_a_words_documents_do_not_depend_on_the_order_of_rows(tmp_path):
     rows = [f"d{n % 3},{1850 + n // 12 * 100},bank x{n}" for n in range(24)]
     for own in (rows, sorted(rows)):

@@ -37,6 +37,12 @@ class DatasetConfig(Settings):
     accuracy: Share | None = None
     group: Name = "all"
 
+    @property
+    def references(self) -> list[str]:
+        """Its files and folders."""
+        given = [self.path, *(self.corpora or ()), self.targets, self.gold, self.tune_words, self.metadata]
+        return [reference for reference in given if reference]
+
     @model_validator(mode="before")
     @classmethod
     def _bare_path(cls, value: Any) -> Any:

@@ -23,15 +23,7 @@ def prepare_out(out: Path, config: Config, workspace: Path | None) -> None:
     """Make `out`, or refuse it before the work."""
     assert config.change
     ((name, dataset),) = config.change.datasets.items()
-    given = [
-        dataset.path,
-        *(dataset.corpora or ()),
-        dataset.targets,
-        dataset.gold,
-        dataset.tune_words,
-        dataset.metadata,
-    ]
-    inputs = {ref: path.resolve() for ref in given if ref and (path := peek(ref, f"change.datasets.{name}"))}
+    inputs = {ref: path.resolve() for ref in dataset.references if (path := peek(ref, f"change.datasets.{name}"))}
     texts = [inputs[ref] for ref in dataset.corpora or () if ref in inputs]
     if dataset.path in inputs:
         source = inputs[dataset.path]

@@ -12,15 +12,7 @@ from raysem.pipeline.sources import check_local_encoder, origin, peek
 def datasets(config: ChangeConfig) -> Iterator[str]:
     for name, dataset in config.datasets.items():
         used = config
-        given = [
-            dataset.path,
-            *(dataset.corpora or ()),
-            dataset.targets,
-            dataset.gold,
-            dataset.tune_words,
-            dataset.metadata,
-        ]
-        paths = {reference: peek(reference, f"change.datasets.{name}") for reference in given if reference}
+        paths = {reference: peek(reference, f"change.datasets.{name}") for reference in dataset.references}
         found = {reference: path for reference, path in paths.items() if path}
         if absent := [reference for reference in paths if reference not in found]:
             yield f"{name}: {origin(absent[0])}"

@@ -51,8 +51,8 @@ def folder(project, tmp_path_factory):
         shutil.copytree(project.parent / f"words/corpus{1 + (name == '2020s')}/token", folder / name)
     for name in ("dwug_en", "dwug_de", "semeval_english", "semeval_latin"):
         shutil.copytree(project.parent / "words", folder / "data" / name)
-    write(folder, {f"novels/{name}.txt": "\n".join(tiny.corpus(name == "b", 4)) for name in "ab"})
-    write(folder, {"novels.tsv": "file\tyear\na\t1850\nb\t1950\n"})
+    write(folder, {f"novels/{name}.txt": "\n".join(tiny.corpus(name != "a", 4)) for name in "abc"})
+    write(folder, {"novels.tsv": "file\tyear\na\t1850\nb\t1910\nc\t1950\n"})
     shutil.copy(project.parent / "words/targets.txt", folder / "words.txt")
     for name in ("truth.tsv", "context_free.tsv", "context_dependent.tsv", "blend.tsv"):
         shutil.copy(project.parent / "words/truth/graded.txt", folder / name)

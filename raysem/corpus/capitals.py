@@ -41,6 +41,7 @@ def read_capitals(forms: pd.DataFrame, keys: Numbers, periods: Sequence[PeriodTe
     inner = ~forms.initial.to_numpy()
     is_capital, is_lower = inner & (cases == Case.CAPITAL), inner & (cases == Case.LOWER)
     meanings, names, balance = set[Meaning](), np.zeros(size, bool), np.zeros(size)
+    heralded, crowded = np.ones(size), np.zeros(size, bool)
     for period in periods:
         counts = _in_cased_documents(period, cases)
         capitals, lowers = (np.bincount(keys, counts * kind, size) for kind in (is_capital, is_lower))
@@ -49,7 +50,12 @@ def read_capitals(forms: pd.DataFrame, keys: Numbers, periods: Sequence[PeriodTe
         nouns = language in ("de", "lb") or (len(common) == 1000 and capitalised[common].mean() >= NOUN_SHARE)
         uncased = counts.sum() < (1 - MOST_UNCASED) * len(period.forms)
         meanings.add("nothing" if uncased else "nouns" if nouns else "names")
-        names |= _unlike_nouns(period, keys, is_capital, size) if nouns else capitals > 4 * lowers
+        if nouns:
+            own, is_crowded = _heralded(period, keys, is_capital, size)
+            heralded, crowded = np.minimum(heralded, own), crowded | is_crowded
+        else:
+            names |= capitals > 4 * lowers
+    names |= heralded < np.where(crowded, OFTEN, SELDOM)
     return Capitals(meanings.pop() if len(meanings) == 1 else "nothing", balance > 0, names)
 
 
@@ -63,7 +69,10 @@ def _in_cased_documents(period: PeriodText, cases: Numbers) -> Numbers:
     return counts
 
 
-def _unlike_nouns(period: PeriodText, keys: Numbers, is_capital: NDArray[np.bool_], size: int) -> NDArray[np.bool_]:
+def _heralded(
+    period: PeriodText, keys: Numbers, is_capital: NDArray[np.bool_], size: int
+) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
+    """The share of each key's capitals that follow a herald, and whether few documents hold most of them."""
     places = np.flatnonzero(is_capital[period.forms[1:]]) + 1
     words, before = keys[period.forms[places]], keys[period.forms[places - 1]]
     totals, counts = np.bincount(keys[period.forms], minlength=size), np.bincount(words, minlength=size)
@@ -72,4 +81,4 @@ def _unlike_nouns(period: PeriodText, keys: Numbers, is_capital: NDArray[np.bool
     spread = pd.DataFrame({"word": words, "document": np.searchsorted(period.bounds, places, "right")}).value_counts()
     in_three = spread.groupby("word").head(3).groupby("word").sum().reindex(range(size), fill_value=0).to_numpy()
     crowded = (in_three > IN_THREE * counts) & (len(period.bounds) > 10)
-    return (counts >= 10) & (heralded < np.where(crowded, OFTEN, SELDOM))
+    return np.where(counts >= 10, heralded, 1), crowded & (counts >= 10)

@@ -136,3 +136,11 @@ def test_a_corpus_teaches_its_own_rule_of_spelling(tmp_path):
     rng, words = random.Random(0), ["mast", "rest", "list", "cost", "dust", "sand"]
     text = "\n".join(f"{' '.join(rng.choices('uvwxyz', k=9))} the {word} of it" for word in words * 20)
     assert len(two(tmp_path, text.replace("s", "f"), text, language="none").survey.variants) == len(words)
+
+
+def test_where_nouns_have_capitals_a_name_is_told_by_having_no_article(tmp_path):
+    text = "\n".join(
+        f"So sah x{n} der Hund, y{n} und Anton z{n} und w{n} und v{n} und: Aber u{n} aber t{n} aber." for n in range(12)
+    )
+    survey = two(tmp_path, text, text, language="de").survey
+    assert survey.names == ["Anton"] and survey.words["aber"].total == [36, 36] and "Hund" in survey.words

@@ -74,7 +74,7 @@ def _start(resources: Resources, options: dict[str, Any]) -> None:
     # which has the trials take their checkpoints.
     before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGTERM})
     try:
-        with ray_private.without_api_server(), ray_private.without_idle_services():
+        with ray_private.without_api_server(), ray_private.without_agent_servers():
             ray.init("local", num_cpus=resources.cpus, _system_config=_LOCAL_SYSTEM, **options)
     finally:
         signal.pthread_sigmask(signal.SIG_SETMASK, before)

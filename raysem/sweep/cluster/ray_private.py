@@ -1,7 +1,6 @@
 """The private parts of Ray that raysem replaces or calls. tests/sweep/test_private.py fails when Ray moves them."""
 
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager
 from unittest.mock import patch
 
 
@@ -15,19 +14,13 @@ def without_command_line() -> AbstractContextManager[object]:
     return patch("ray._private.utils.get_entrypoint_name", lambda: "raysem")
 
 
-@contextmanager
-def without_idle_services() -> Iterator[None]:
-    """The autoscaler, the log forwarder and the dashboard agent's modules take seconds, and serve nothing here."""
-    with (
-        patch("ray._private.node.Node.start_monitor"),
-        patch("ray._private.node.Node.start_log_monitor"),
-        patch("ray._private.utils.get_dashboard_dependency_error", ImportError),
-    ):
-        yield
+def without_agent_servers() -> AbstractContextManager[object]:
+    """With the dashboard's dependencies, a node's agent would open an HTTP server that takes jobs."""
+    return patch("ray._private.utils.get_dashboard_dependency_error", ImportError)
 
 
 def ending_at_once() -> AbstractContextManager[object]:
-    """Ray would give each local process a second to answer a SIGTERM, which raysem has blocked in all of them."""
+    """Ray would wait over two seconds for its processes to answer a SIGTERM, which raysem has blocked in them."""
     from ray._private.node import Node
 
     end = Node.kill_all_processes

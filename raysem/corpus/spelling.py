@@ -15,7 +15,8 @@ _OPTIONAL = regex.compile(
     r"(?V1)[\p{Cf}--\u200c]|[\p{Hebrew}&&\p{Mn}]|[\u064b-\u0652\u0670\u0640]|(?<=\p{Cyrillic})[\u0300\u0301]"
 )
 _ANY_LANGUAGE = {"-": "", "'": "", "·": "", '"': "", "\u200c": "", "ς": "σ", "ی": "ي", "ک": "ك", "\u0307": ""}
-_LETTERS = {
+_LETTERS: dict[str, dict[str, str]] = {
+    "": {},
     "ar": {"أ": "ا", "إ": "ا"},
     "en": {"æ": "ae", "œ": "oe"},
     "fr": {"æ": "ae", "œ": "oe"},
@@ -23,7 +24,7 @@ _LETTERS = {
     "ro": {"ş": "ș", "ţ": "ț"},
     "ru": {"ё": "е", "ѣ": "е", "і": "и", "ѵ": "и", "ѳ": "ф"},
 }
-_TABLES = {code: str.maketrans(_ANY_LANGUAGE | own) for code, own in (_LETTERS | {"": {}}).items()}
+_TABLES = {code: str.maketrans(_ANY_LANGUAGE | own) for code, own in _LETTERS.items()}
 _DOTLESS = ("tr", "az")
 _GREEK = str.maketrans({"\u0300": "\u0301", "\u0342": "\u0301"})
 _MARKS = {"el": regex.compile("[\u0313\u0314\u0345]"), "la": regex.compile(r"(?<=\p{Latin})\p{Mn}+")}

@@ -73,7 +73,8 @@ def test_a_command(folder, line, command, monkeypatch, tmp_path):
         else:
             assert (ROOT / (module[1].replace(".", "/") + ".py" if module else program)).is_file()
     elif arguments[0] == "sweep":
-        assert "Ensemble task" in command(*arguments, "--dry-run").out
+        shallow = ["--set", "pairs.settings={layers: null, frozen_layers: null}"] * ("encoder=mlruns" in line)
+        assert "Ensemble task" in command(*arguments, *shallow, "--dry-run").out
     elif arguments[0] == "ui":
         assert "MLflow" in command(*arguments, "--help").out
     elif arguments[0] == "rank":

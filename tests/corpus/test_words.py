@@ -140,7 +140,7 @@ def test_a_corpus_teaches_its_own_rule_of_spelling(tmp_path):
 
 def test_where_nouns_have_capitals_a_name_is_told_by_having_no_article(tmp_path):
     text = "\n".join(
-        f"So sah x{n} der Hund, y{n} und Anton z{n} und w{n} und v{n} und: Aber u{n} aber t{n} aber." for n in range(12)
+        f"So sah x{n} der Hund, y{n} und Anton z{n} und w{n} und v{n}: Aber u{n} aber t{n} aber." for n in range(12)
     )
     survey = two(tmp_path, text, text, language="de").survey
     assert survey.names == ["Anton"] and survey.words["aber"].total == [36, 36] and "Hund" in survey.words

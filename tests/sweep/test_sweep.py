@@ -142,7 +142,7 @@ def test_rank_reuses_the_cache_and_sees_changed_data(done, tmp_path):
     data = shutil.copytree(done.config.parent / "words", tmp_path / "words")
     with (data / "corpus2/token/text.txt").open("a") as corpus:
         corpus.write("\nBalta, said the river.")
-    command = [sys.executable, "-m", "raysem", "rank", data / "corpus1", data / "corpus2", "--method", "sgns"]
+    command = [sys.executable, "-m", "raysem", "rank", data, "--method", "sgns"]
     command += ["--targets", data / "targets.txt", "--out", tmp_path / "out", "--workspace", workspace]
     command += ["--set", "change.sgns={dimensions: 16, window: 4, negative: 5, epochs: 20}"]
     output = subprocess.run(

@@ -148,7 +148,15 @@ def test_rank_reuses_the_cache_and_sees_changed_data(done, tmp_path):
     output = subprocess.run(
         command, env=environment(tmp_path / "home"), capture_output=True, text=True, check=True
     ).stdout
-    assert "sgns-2-seed-0  done" in output and "sgns-1-seed-0" not in output
+
+    def spaces(root):
+        return {
+            file.parent.name
+            for file in root.glob("mlruns/cache/*/vectors.npy")
+            if (file.parent / "words.json").exists()
+        }
+
+    assert "sgns-2-seed-0  done" in output and len(spaces(workspace) - spaces(done.workspace)) == 1
     ranking = pd.read_csv(tmp_path / "out/ranking.tsv", sep="\t", index_col="word")
     assert ranking.loc["balta", ["count1", "count2"]].tolist() == [40, 41]
     assert ranking.changed[["gimmu", "balta"]].tolist() == [1, 0]

@@ -25,7 +25,7 @@ Tree = dict[str, Any]
 """A config as YAML gives it, before it is checked."""
 
 _PATH_KEY = re.compile(
-    r"pairs/(train|augment|senses|select|report|test|vectors|tagger|teacher/(model|texts))|change/embedding/model|"
+    r"pairs/(train|augment|senses|definitions|select|report|test|vectors|tagger|teacher/(model|texts))|change/embedding/model|"
     r"change/datasets/[^/]+(/(path|corpora|targets|gold|tune_words))?"
 )
 _MAPPINGS_WITH_DEFAULTS = (

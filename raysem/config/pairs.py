@@ -68,6 +68,7 @@ class PairsConfig(Settings):
     train: Paths = []
     augment: Paths = []
     senses: Paths = []
+    definitions: str | None = None
     teacher: TeacherConfig | None = None
     select: str | None = None
     report: str | None = None
@@ -125,6 +126,8 @@ class PairsConfig(Settings):
                 raise ValueError(f"a variant cannot be called {name}. Rename it.")
         if not (self.train or self.senses):
             raise ValueError("there is nothing to learn from. Give pairs as train, or sense-marked text as senses.")
+        if self.definitions and not self.senses:
+            raise ValueError("definitions serve only beside text that is marked with WordNet's senses. Give senses.")
         kinds = {name: {s.architecture for s in self.variant(name).extremes} for name in self.variants}
         if (self.senses or self.teacher) and not any("bi" in own for own in kinds.values()):
             raise ValueError("senses and a teacher serve only a bi-encoder. Set variants to {bi: {}}.")

@@ -8,14 +8,35 @@ from pyarrow import parquet
 
 from raysem.corpus.period import PeriodText
 from raysem.corpus.repeats import Numbers
-from raysem.corpus.words import join_words
-from raysem.data.records import Usage
+from raysem.corpus.spelling import plain
+from raysem.corpus.words import join_words, word_spans
+from raysem.data.records import MarkedText, Usage
 
 
 def view(before: list[str], word: str, after: list[str]) -> Usage:
     """Words with no punctuation between them. Given each in its one spelling, nothing is left of how a period wrote."""
     opening = join_words([*before, word])
     return Usage(opening + join_words([word, *after])[len(word) :], len(opening) - len(word), len(opening))
+
+
+def unpunctuated(marked: MarkedText) -> MarkedText:
+    """As `view` would show the text. It stays as it is if a mark begins or ends within a word."""
+    spans = word_spans(marked.text)
+    words = [plain(marked.text[start:end]) for start, end in spans]
+    starts, ends = (
+        {edge: number for number, edge in enumerate(edges)} for edges in zip(*spans or [(-1, -1)], strict=True)
+    )
+    if not all(mark.start in starts and mark.end in ends for mark in marked.marks):
+        return marked
+    if words[0].istitle() and words[0] != "I":
+        words[0] = words[0].lower()
+    text, edges = join_words(words), [(0, 0)]
+    for word in words:
+        edges.append((start := text.index(word, edges[-1][1]), start + len(word)))
+    moved = [
+        mark._replace(start=edges[starts[mark.start] + 1][0], end=edges[ends[mark.end] + 1][1]) for mark in marked.marks
+    ]
+    return MarkedText(text, moved)
 
 
 def as_written(period: PeriodText, places: Numbers, shards: Sequence[Path]) -> tuple[list[Usage], Numbers]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 from xml.etree import ElementTree
 
 from raysem.data.pair_files import read_usage
@@ -96,12 +97,50 @@ def read_semcor_file(file: Path) -> Iterator[MarkedText]:
             yield MarkedText(text, marks)
 
 
+class Definition(NamedTuple):
+    """`mark` is the lemma's, in the text "lemma: definition". `seen` counts the sense in WordNet's own corpus."""
+
+    text: str
+    mark: Mark
+    seen: int
+
+    @property
+    def wording(self) -> str:
+        return self.text[self.mark.end + 2 :]
+
+    @property
+    def marked(self) -> MarkedText:
+        return MarkedText(self.text, [self.mark])
+
+
+def read_definitions(path: Path) -> list[Definition]:
+    """Those of WordNet's one-word lemmas, each up to its first semicolon."""
+    index = next(path.rglob("index.sense"), None)
+    if index is None:
+        raise InputError(f"{path}: this is not WordNet's folder. Get it with `raysem data get wordnet`.")
+    keys = _sense_keys(index.parent)
+    return [
+        Definition(f"{lemma}: {wording}", _keyed(0, len(lemma), lemma, key), seen)
+        for kind, name in _WORDNET_FILES.items()
+        for line in read_lines(index.parent / f"data.{name}")
+        if (wording := re.split('[;"]', line.partition("|")[2])[0].strip(" :"))
+        for lemma, key, seen in keys[kind, line[:8]]
+        if "_" not in lemma
+    ]
+
+
+def _sense_keys(folder: Path) -> dict[tuple[str, str], list[tuple[str, str, int]]]:
+    """For each synset's class and offset: its lemmas, their keys and their counts."""
+    keys: dict[tuple[str, str], list[tuple[str, str, int]]] = {}
+    for line in read_lines(folder / "index.sense"):
+        lemma, key, offset, _, seen = line.replace("%", " ").split()
+        keys.setdefault((_CLASSES[key[0]], offset), []).append((lemma, key, int(seen)))
+    return keys
+
+
 def _wordnet(folder: Path) -> Iterator[MarkedText]:
     """Each example, marked where it holds one of its synset's words."""
-    keys: dict[tuple[str, str], list[tuple[str, str]]] = {}
-    for line in read_lines(folder / "index.sense"):
-        lemma, key, offset = line.replace("%", " ").split()[:3]
-        keys.setdefault((_CLASSES[key[0]], offset), []).append((lemma, key))
+    keys = _sense_keys(folder)
     for kind, name in _WORDNET_FILES.items():
         irregular: dict[str, set[str]] = {}
         for form, *lemmas in map(str.split, read_lines(folder / f"{name}.exc")):
@@ -111,7 +150,7 @@ def _wordnet(folder: Path) -> Iterator[MarkedText]:
             for example in re.findall(r'"([^"]+)"', line.partition("|")[2]):
                 spans = {found[0].lower(): found.span() for found in WORD.finditer(example)}
                 marks = []
-                for lemma, key in keys[kind, line[:8]]:
+                for lemma, key, _ in keys[kind, line[:8]]:
                     regular = english_forms(lemma, verb=kind == "v") if kind in "nv" else set()
                     if found := sorted(spans.keys() & {lemma, *regular, *irregular.get(lemma, ())}):
                         start, end = spans[found[0]]

@@ -12,6 +12,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from raysem.corpus.concordance import unpunctuated
 from raysem.corpus.unlabelled import words_in
 from raysem.data.records import MarkedText, Pair, Usage
 from raysem.encoder.batch import to_device
@@ -57,6 +58,8 @@ class Course(nn.Module):
 
     def _of_senses(self, senses: Sequence[MarkedText]) -> Iterator[Lesson]:
         encoder, settings = self.model.encoder, self.model.settings
+        if settings.unpunctuated:
+            senses = [unpunctuated(text) if self._rng.random() < settings.unpunctuated else text for text in senses]
         found = encoder.passages([[Usage(text, mark.start, mark.end) for mark in marks] for text, marks in senses])
         passages = [
             Passage(row, [text.marks[number] for number in numbers])

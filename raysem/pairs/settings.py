@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from raysem.encoder.settings import Count, LearningRate, TrainingSettings
+from raysem.encoder.settings import Count, LearningRate, Share, TrainingSettings
 
 Architecture = Literal["base", "s_gate", "j_gate", "bi"]
 Expert = Literal["pos", "word"]
@@ -22,6 +22,7 @@ class PairSettings(TrainingSettings):
     vector_size: Count | None = None
     batch_tokens: Count = 768
     sense_tokens: Count | None = None
+    unpunctuated: Share = 0.0
     pair_tokens: Count | None = None
     pairs_last: bool = False
     clean: bool = True

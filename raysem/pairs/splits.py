@@ -59,6 +59,13 @@ def _tells_senses_apart(senses: Sequence[MarkedText]) -> bool:
     return any(len({mark.group for _, mark in own}) > 1 for own in _usages_by_word(senses).values())
 
 
+def _of_rival_senses(definitions: Sequence[MarkedText], senses: Sequence[MarkedText]) -> list[MarkedText]:
+    """The definitions that can teach: their sense is marked somewhere, and so is another group of their word."""
+    rivals = [own for own in _usages_by_word(senses).values() if len({mark.group for _, mark in own}) > 1]
+    marked = {(mark.word, mark.sense) for own in rivals for _, mark in own}
+    return [text for text in definitions if (text.marks[0].word, text.marks[0].sense) in marked]
+
+
 def pairs_of_senses(senses: Sequence[MarkedText], seed: int) -> list[Pair]:
     """For each word that allows it, as many pairs of one sense as of two groups, each from two texts."""
     rng, pairs = random.Random(seed), []
@@ -79,6 +86,7 @@ def make_splits(
     report: Sequence[Pair] | None,
     test: Sequence[Pair] = (),
     senses: Sequence[MarkedText] = (),
+    definitions: Sequence[MarkedText] = (),
     *,
     held_out: float,
     seed: int,
@@ -110,7 +118,7 @@ def make_splits(
     kept, unseen = {pair.word for pair in train} - held, {pair.word for pair in (*select, *report, *test)}
     train, usable = [p for p in train if p.word in kept], [p for p in augment if p.word not in unseen]
     marked = [MarkedText(text, own) for text, marks in senses if (own := [m for m in marks if m.word not in held])]
-    splits = Splits(train, usable, select, report, list(test), marked)
+    splits = Splits(train, usable, select, report, list(test), marked + _of_rival_senses(definitions, marked))
     if senses and not _tells_senses_apart(marked):
         raise InputError("pairs.senses: no word has two senses that differ in their group. Mark some that do.")
     for name, labelled in (("train", splits.train), ("select", select)):

@@ -8,7 +8,7 @@ from raysem.change.settings import EmbeddingSettings
 from raysem.config.pairs import PairsConfig, Params, TeacherConfig
 from raysem.data.pair_files import find_split, read_pairs
 from raysem.data.records import Pair
-from raysem.data.senses import read_senses
+from raysem.data.senses import read_definitions, read_senses
 from raysem.encoder.blueprint import Blueprint, vector_size
 from raysem.encoder.settings import TrainingSettings
 from raysem.errors import InputError
@@ -96,7 +96,9 @@ def plan_pairs(config: PairsConfig, sources: Sources, seed: int) -> PairsPlan:
 
     identity |= {"select data": "held out", "report data": "held out", "test data": None}
     senses = [text for ref in config.senses for text in read_senses(sources.path(ref, "pairs.senses"))]
-    identity["senses data"] = digest(senses) if senses else None
+    defined = read_definitions(sources.path(config.definitions, "pairs.definitions")) if config.definitions else []
+    definitions = [definition.marked for definition in defined]
+    identity["senses data"] = digest(senses + definitions) if senses else None
     splits, split_notes = make_splits(
         read("train", *config.train),
         read("augment", *config.augment),
@@ -104,6 +106,7 @@ def plan_pairs(config: PairsConfig, sources: Sources, seed: int) -> PairsPlan:
         read("report", config.report) if config.report else None,
         read("test", config.test) if config.test else (),
         senses,
+        definitions,
         held_out=config.held_out,
         seed=seed,
     )

@@ -5,7 +5,7 @@ import re
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,10 +13,10 @@ from numpy.typing import NDArray
 
 from raysem.config.ranking import rank_config
 from raysem.data.records import Usage
-from raysem.data.tables import match_columns, write_table
+from raysem.data.tables import match_columns, unguard, write_table
 from raysem.encoder.blueprint import read_blueprint
 from raysem.encoder.source import check_fits
-from raysem.errors import InputError
+from raysem.errors import InputError, suggest
 from raysem.files import read_json
 from raysem.pairs.manifest import locate_encoder
 from raysem.pipeline.change.plan import embedding_source
@@ -24,17 +24,51 @@ from raysem.pipeline.export import export_ranking, prepare_out
 from raysem.pipeline.in_process import run_in_process
 from raysem.pipeline.stages import Cache
 from raysem.pipeline.workspace import Workspace
+from raysem.report.plots import plot_senses
+from raysem.report.tables import TURN_COLUMNS
+
+_NUMBERS = re.compile(r"(share|count)\d*|low|high|usages|examined|per_million|p_value|p_corrected")
 
 
 def _options(settings: Mapping[str, Any] | None) -> list[str]:
     return [f"{key}={json.dumps(value, ensure_ascii=False)}" for key, value in (settings or {}).items()]
 
 
-def rank(
+class Study(NamedTuple):
+    """The tables that `raysem rank` writes, and the `vectors` of the `usages` if they were asked for."""
+
+    ranking: pd.DataFrame
+    senses: pd.DataFrame
+    timeline: pd.DataFrame
+    turns: pd.DataFrame
+    usages: pd.DataFrame
+    turnover: pd.DataFrame
+    vectors: NDArray[np.float32] | None
+
+    def plot(self, word: str, axes: Any = None) -> Any:
+        """The word's senses over time, on matplotlib's `axes` or on new ones, which are returned."""
+        from matplotlib import pyplot
+
+        if word not in set(self.senses.word):
+            raise InputError(f"{word} was not examined. {suggest(word, self.senses.word.unique())}")
+        own = [table[table.word == word] for table in (self.senses, self.timeline, self.turns)]
+        return plot_senses(axes or pyplot.subplots(layout="constrained")[1], *own)
+
+
+def rank(table: pd.DataFrame, periods: str | Sequence[str | int] | None = None, **arguments: Any) -> pd.DataFrame:
+    """The ranking alone, with the arguments of `study`. The most changed words come first."""
+    return study(table, periods, **arguments).ranking
+
+
+def study(
     table: pd.DataFrame,
     periods: str | Sequence[str | int] | None = None,
     *,
+    every: int | None = None,
     targets: Sequence[str] | Mapping[str, Sequence[str]] | None = None,
+    labels: pd.DataFrame | Path | str | None = None,
+    vectors: bool = False,
+    all_years: bool = False,
     language: str | None = None,
     text_column: str | None = None,
     date_column: str | None = None,
@@ -45,11 +79,12 @@ def rank(
     settings: Mapping[str, Any] | None = None,
     out: Path | str | None = None,
     workspace: Path | str | None = None,
-) -> pd.DataFrame:
-    """Rank the words of `table`, which has a text column and a date or group column. The most changed come first.
+) -> Study:
+    """Rank the words of `table`, which has a text column and a date or group column, and find their senses.
 
-    `targets` may map each word to its forms. `settings` changes the config, as `{"change.max_usages": 50}` does.
-    `out` is a folder for report.html and the other files. A `workspace` keeps finished stages for the next call.
+    `targets` may map each word to its forms. `labels` are an earlier study's `usages`, with their senses corrected.
+    `settings` changes the config, as `{"change.max_usages": 50}` does. `out` is a folder for report.html and the other
+    files. A `workspace` keeps finished stages for the next call.
     """
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
@@ -62,12 +97,17 @@ def rank(
         if targets is not None:
             forms = targets if isinstance(targets, Mapping) else dict.fromkeys(targets, ())
             write_table(folder / "targets.tsv", ([word, " ".join(forms[word])] for word in forms), ["word", "forms"])
+        if isinstance(labels, pd.DataFrame):
+            labels.to_csv(labels := folder / "labels.tsv", sep="\t", index=False)
         config = rank_config(
             [str(folder / "table.parquet")],
             method,
             str(model) if model else None,
-            _options(settings),
+            _options({"change.senses.vectors": vectors, **(settings or {})}),
             periods=periods,
+            every=every,
+            labels=labels and str(labels),
+            like_years=not all_years,
             targets=None if targets is None else str(folder / "targets.tsv"),
             language=language,
             text_column=text_column,
@@ -83,9 +123,25 @@ def rank(
             raise InputError(re.sub(rf"({re.escape(str(folder))}/)?table\.parquet", "The table", str(error))) from None
         if out:
             export_ranking(results, Path(out))
-        return pd.DataFrame(read_json(results / "rankings/table/words.json")["words"]).drop(
-            columns="map", errors="ignore"
-        )
+        return _read_study(results / "rankings/table")
+
+
+def _read_study(folder: Path) -> Study:
+    tables = [_read_table(folder / f"{name}.tsv") for name in Study._fields[1:-1]]
+    vectors = np.load(folder / "vectors.npy") if (folder / "vectors.npy").exists() else None
+    return Study(pd.DataFrame(read_json(folder / "words.json")["words"]), *tables, vectors)  # type: ignore[call-arg]
+
+
+def _read_table(path: Path) -> pd.DataFrame:
+    """With its text as it was before it was guarded from spreadsheets."""
+    if not path.exists():
+        return pd.DataFrame(columns=TURN_COLUMNS)
+    table = pd.read_csv(path, sep="\t", dtype=str, keep_default_na=False)
+    moved = table.text.str.len() - table.text.map(unguard).str.len() if path.stem == "usages" else 0
+    for name in table:
+        is_number = name in ("start", "end") if path.stem == "usages" else _NUMBERS.fullmatch(name)
+        table[name] = pd.to_numeric(table[name]) - moved if is_number else table[name].map(unguard)
+    return table
 
 
 def embed(

@@ -5,10 +5,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+import numpy as np
+
 from raysem.change.blend import Blend, Scores, Weights
 from raysem.change.circe import CIRCE_PARTS, Circe, ThetaObjective, circe_weights, heuristic_theta, peak, upper_half
 from raysem.data.targets import bare
-from raysem.stats.metrics import Estimate, ranking_score
+from raysem.stats.metrics import Estimate, pair_scores, ranking_score
 
 
 @dataclass(frozen=True)
@@ -92,10 +94,19 @@ class Assessment:
     theta: float | None = None
     theta_source: str | None = None
     curve: list[float] = field(default_factory=list)
+    answers: Mapping[str, int] = field(default_factory=dict)
 
 
-def assess(data: Measured, tuned: Tuned | None = None, fixed_theta: float | None = None) -> Assessment:
-    """The ranking takes a fixed θ if there is one, then the tuned one, then the paper's heuristic."""
+def assess(
+    data: Measured,
+    tuned: Tuned | None = None,
+    fixed_theta: float | None = None,
+    changed: Mapping[str, int] | None = None,
+) -> Assessment:
+    """The ranking takes a fixed θ if there is one, then the tuned one, then the paper's heuristic.
+
+    The binary answers are the `changed` ones. Under the paper's own method, they are the upper half.
+    """
     gold, circe = data.report_gold, data.circe
     only, weights = next(iter(data.parts)), data.weights
     result = Assessment(data.parts[only], data.lows.get(only, {}), data.highs.get(only, {}))
@@ -133,9 +144,13 @@ def assess(data: Measured, tuned: Tuned | None = None, fixed_theta: float | None
         )
     if data.weights and gold:
         result.metrics["rho_blend"] = ranking_score(result.ranking, gold)
-    changed = upper_half(result.ranking)
+    tested = changed is not None and not circe
+    result.answers = (
+        {word: (changed or {}).get(word, 0) for word in result.ranking} if tested else upper_half(result.ranking)
+    )
     scored = tuned.report_gold if tuned and fixed_theta is None else gold
     tuned_on = {*data.tune_words, *data.gold.keys() - scored.keys()}
-    if hits := [changed[w] == label for w, label in data.binary_gold.items() if w in changed and w not in tuned_on]:
-        result.metrics["binary_accuracy"] = Estimate(sum(hits) / len(hits))
+    if words := [word for word in data.binary_gold if word in result.answers and word not in tuned_on]:
+        labels, answers = (np.array([own[word] for word in words]) for own in (data.binary_gold, result.answers))
+        result.metrics |= {f"binary_{name}": own for name, own in pair_scores(words, labels, answers).items()}
     return result

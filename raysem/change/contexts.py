@@ -22,26 +22,30 @@ CONTEXTS = 10_000
 DIMENSIONS = 100
 SHOWN = 8
 LEAST_COUNT = 8
-"""Of a neighbour, in its period."""
+"""Of a neighbour, in its era."""
 
 _BAND = 4000
 """Rows that are counted at a time."""
 
 
 class ContextSpace(NamedTuple):
-    """The context words' rows, the commonest first, and their vectors, which are shorter for very frequent words."""
+    """The context words, the commonest first, and their vectors, which are shorter for very frequent words.
 
+    `rows` has their forms too.
+    """
+
+    words: list[str]
     rows: dict[str, int]
     vectors: NDArray[np.float32]
 
     def save(self, folder: Path) -> None:
-        write_json(folder / "contexts.json", list(self.rows))
+        write_json(folder / "contexts.json", [self.words, self.rows])
         np.save(folder / "contexts.npy", self.vectors)
 
     @classmethod
     def load(cls, folder: Path) -> "ContextSpace":
-        words = read_json(folder / "contexts.json")
-        return cls({word: row for row, word in enumerate(words)}, np.load(folder / "contexts.npy"))
+        words, rows = read_json(folder / "contexts.json")
+        return cls(words, rows, np.load(folder / "contexts.npy"))
 
     def embed(self, usages: Sequence[Usage]) -> NDArray[np.float32]:
         """The weighted sum of each usage's context words, [usages, dimensions]."""
@@ -55,7 +59,7 @@ class ContextSpace(NamedTuple):
 
 
 def context_words(counts: Mapping[str, Sequence[int]]) -> list[str]:
-    """From the common words' counts in each period."""
+    """From the common words' counts in each era."""
     return sorted(counts, key=lambda word: (-sum(counts[word]), word))[:CONTEXTS]
 
 
@@ -97,8 +101,10 @@ class ContextModel(NamedTuple):
     projection: NDArray[np.float32]
 
     @classmethod
-    def fit(cls, matrices: Iterable[Any], contexts: Sequence[str], counts: NDArray[np.int64]) -> "ContextModel":
-        """`matrices` are each period's, and `counts` the context words' in all."""
+    def fit(
+        cls, matrices: Iterable[Any], contexts: Mapping[str, Sequence[str]], counts: NDArray[np.int64]
+    ) -> "ContextModel":
+        """`matrices` are each era's. `contexts` has the context words' forms, and `counts` are theirs in all."""
         from sklearn.utils.extmath import randomized_svd
 
         among = _ppmi(sum(matrix[: len(contexts)] for matrix in matrices))
@@ -106,7 +112,8 @@ class ContextModel(NamedTuple):
         vectors = _unit(left * np.sqrt(values))
         damping = np.minimum(1, np.sqrt(1e-3 * counts.sum() / np.maximum(counts, 1)))
         vectors = ((vectors - vectors.mean(0)) * damping[:, None]).astype(np.float32)
-        space = ContextSpace({word: row for row, word in enumerate(contexts)}, vectors)
+        rows = {form: row for row, forms in enumerate(contexts.values()) for form in forms}
+        space = ContextSpace(list(contexts), rows | {word: row for row, word in enumerate(contexts)}, vectors)
         return cls(space, damping, (basis.T / np.sqrt(np.maximum(values, 1e-9))).astype(np.float32))
 
     def save(self, folder: Path) -> None:
@@ -118,7 +125,7 @@ class ContextModel(NamedTuple):
         return cls(ContextSpace.load(folder), **np.load(folder / "model.npz"))
 
     def shifts(self, ends: Iterable[Any], rows: Sequence[int]) -> list[float]:
-        """How far each row's mean context moved from the first period to the last, less the typical move."""
+        """How far each row's mean context moved from one era to another, less the typical move."""
         first, last = (
             (own @ self.space.vectors)[rows] / np.maximum(own @ self.damping, 1e-9)[rows, None] for own in ends
         )
@@ -126,8 +133,8 @@ class ContextModel(NamedTuple):
         return np.square(moves).sum(1).tolist()
 
     def company(self, matrix: Any, rows: Sequence[int], counts: NDArray[np.int64]) -> list[list[list[str]]]:
-        """For each row in one period, the neighbours that are used like it, and the collocates beside it."""
-        contexts = list(self.space.rows)
+        """For each row in one era, the neighbours that are used like it, and the collocates beside it."""
+        contexts = self.space.words
         dull = [n < stop_words(len(contexts)) or word.isdigit() or len(word) < 2 for n, word in enumerate(contexts)]
         ppmi = _ppmi(matrix)
         vectors = _unit(ppmi @ self.projection)

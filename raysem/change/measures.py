@@ -1,6 +1,7 @@
 """How far one word moved from the first period to the last, how sure that is, and whether chance explains it."""
 
 from collections.abc import Sequence
+from itertools import accumulate
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +14,10 @@ from raysem.stats.permutation import DOCUMENT_RESAMPLES, Difference, energy_test
 Z_95 = 1.96
 """Standard errors on each side of a 95% interval."""
 MOST_COMPARED = 300
-"""Usages a period that intervals, tests and explanations rest on. Their cost grows with its square."""
+"""Usages a period that intervals and tests rest on. Their cost grows with its square."""
+LEAST_AT_AN_END = 10
+
+Rows = NDArray[np.int64]
 
 
 def document_numbers(sample: Sequence[Sighting]) -> NDArray[np.int64]:
@@ -21,18 +25,33 @@ def document_numbers(sample: Sequence[Sighting]) -> NDArray[np.int64]:
     return np.array([numbers.setdefault(sighting.source, len(numbers)) for sighting in sample])
 
 
-def rows_of(sample: Sequence[Sighting], period: int) -> NDArray[np.int64]:
-    return np.flatnonzero([sighting.period == period for sighting in sample])
+def can_compare(counts: Sequence[int], least: int) -> bool:
+    """Whether some cut leaves that many of the periods' usages on each side."""
+    return any(least <= before <= sum(counts) - least for before in accumulate(counts))
+
+
+def ends(sample: Sequence[Sighting]) -> tuple[Rows, Rows]:
+    """The usages of the word's first period and of its last. The next ones join them until there are enough.
+
+    Of a longer timeline, they are its first and its last quarter.
+    """
+    periods = np.array([sighting.period for sighting in sample])
+    held, sizes = np.unique(periods, return_counts=True)
+    enough = LEAST_AT_AN_END if len(held) <= 4 else len(sample) / 4
+    first = min(int(np.searchsorted(sizes.cumsum(), enough)), len(held) - 2)
+    last = max(len(held) - 1 - int(np.searchsorted(sizes[::-1].cumsum(), enough)), first + 1)
+    return np.flatnonzero(periods <= held[first]), np.flatnonzero(periods >= held[last])
+
+
+def _spaced(rows: Rows) -> Rows:
+    return rows[np.unique(np.linspace(0, len(rows) - 1, MOST_COMPARED).round().astype(int))]
 
 
 def distance(measure: Measure, sample: Sequence[Sighting], vectors: NDArray[np.floating], seed: int) -> Estimate:
     """With a 95% interval from the spread of a bootstrap over documents. That needs two documents in each period."""
     documents, rng = document_numbers(sample), np.random.default_rng(seed)
-    ends = [rows_of(sample, period) for period in (0, sample[-1].period)]
-    value = measure(*(vectors[rows] for rows in ends))
-    periods = [
-        [rows[documents[rows] == n] for n in np.unique(documents[rows])] for rows in (r[:MOST_COMPARED] for r in ends)
-    ]
+    value = measure(*(vectors[rows] for rows in ends(sample)))
+    periods = [[rows[documents[rows] == n] for n in np.unique(documents[rows])] for rows in map(_spaced, ends(sample))]
     if min(map(len, periods)) < 2:
         return Estimate(value)
 
@@ -47,7 +66,7 @@ def difference(
     sample: Sequence[Sighting], vectors: NDArray[np.float32], permutations: int, seed: int
 ) -> Difference | None:
     """The vectors must come from a model that never saw the periods' labels."""
-    first, last = (rows_of(sample, period)[:MOST_COMPARED] for period in (0, sample[-1].period))
+    first, last = map(_spaced, ends(sample))
     rows = np.r_[first, last]
     units = unit(vectors[rows])
     later = np.arange(len(rows)) >= len(first)

@@ -21,5 +21,6 @@ PARTS = {
     "time_classifier": Part("time classifier", "classifier"),
     **{name: Part(f"encoder's {distance.label}", "encoder") for name, distance in DISTANCES.items()},
     "effect": Part("effect", "encoder", discovery_only=True),
+    "sense_shift": Part("shift of senses", "encoder", discovery_only=True),
     "screen": Part("screen", "contexts", discovery_only=True),
 }

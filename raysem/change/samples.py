@@ -1,16 +1,20 @@
 """A sample of each chosen word's usages, in shards for the encoder."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from raysem.data.records import Usage
 from raysem.files import read_json, write_json
 
 SMALLEST_SHARD, LARGEST_SHARD = 250, 3000
 """Usages that one task embeds."""
+_SURROUNDINGS = "surroundings.json"
 
 
 class Sighting(NamedTuple):
@@ -56,6 +60,36 @@ def write_samples(folder: Path, samples: Mapping[str, list[Sighting]]) -> None:
 def read_sample(path: Path) -> tuple[list[Sighting], list[list[int]]]:
     """A word's usages, and each one's shard and row."""
     rows = read_json(path)
-    return [Sighting(Usage(*usage), Usage(*view), *source) for usage, view, *source, _ in rows], [
-        row[-1] for row in rows
-    ]
+    sample = [Sighting(Usage(*usage), Usage(*view), *source) for usage, view, *source, _ in rows]
+    return sample, [row[-1] for row in rows]
+
+
+def vectors_at(shards: Sequence[Path], places: Sequence[Sequence[int]]) -> NDArray[np.float32]:
+    embedded = {shard: np.load(shards[shard], mmap_mode="r") for shard in {shard for shard, _ in places}}
+    return np.array([embedded[shard][row] for shard, row in places])
+
+
+class Surroundings(NamedTuple):
+    """The sentences before and after a usage's own, and the number of its passage in the table of columns."""
+
+    before: str
+    after: str
+    passage: int
+
+
+def write_surroundings(folder: Path, words: Mapping[str, list[Surroundings]], columns: Mapping[str, list[str]]) -> None:
+    write_json(folder / _SURROUNDINGS, [words, columns])
+
+
+class Samples:
+    """A folder of samples, for showing them. `columns` are the user's own."""
+
+    def __init__(self, folder: Path) -> None:
+        self._surroundings, columns = read_json(folder / _SURROUNDINGS)
+        self.columns: dict[str, list[str]] = columns
+        read = {word: read_sample(folder / f"word-{number}.json") for number, word in enumerate(self._surroundings)}
+        self.words = {word: sample for word, (sample, _) in read.items()}
+        self.places = {word: places for word, (_, places) in read.items()}
+
+    def with_surroundings(self, word: str) -> Iterator[tuple[Sighting, Surroundings]]:
+        return zip(self.words[word], map(Surroundings._make, self._surroundings[word]), strict=True)

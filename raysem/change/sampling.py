@@ -1,4 +1,4 @@
-"""Drawing words' usages from one period of the index."""
+"""Drawing words' usages from one era of the index."""
 
 import math
 from collections import Counter
@@ -10,9 +10,10 @@ import numpy as np
 import pandas as pd
 
 from raysem.corpus.concordance import view
-from raysem.corpus.period import PeriodText
-from raysem.corpus.repeats import Numbers
+from raysem.corpus.era import EraText
+from raysem.corpus.repeats import ODD, Numbers
 from raysem.corpus.survey import Words
+from raysem.corpus.words import join_words
 from raysem.data.records import Usage
 
 LEAST_SHARE, EVEN_SHARES = 5, 3
@@ -20,7 +21,7 @@ LEAST_SHARE, EVEN_SHARES = 5, 3
 
 
 class Drawing(NamedTuple):
-    """Up to `most` usages, each seen with `reach` words on both sides.
+    """Up to `most` usages of each period, each seen with `reach` words on both sides.
 
     Where `whole_words` are given, a usage is passed over that makes one of them with a neighbour, as in "govern ment".
     """
@@ -31,51 +32,72 @@ class Drawing(NamedTuple):
     whole_words: Container[str] = ()
 
 
-def forms_of(words: Words, wanted: Sequence[str], *, without_capital: bool) -> dict[str, Numbers]:
+class Spans(NamedTuple):
+    """Where a word's or a phrase's usages begin, and how many words each has."""
+
+    places: Numbers
+    lengths: Numbers
+
+
+class Drawn(NamedTuple):
+    place: int
+    length: int
+    view: Usage
+
+
+def occurrences(era: EraText, words: Words, wanted: Sequence[str], *, without_capital: bool) -> dict[str, Spans]:
     """Every form of a target counts. Where capitals mark names, those of another word count only without one."""
-    rows = np.where(words.plain | (not without_capital), words.rows(wanted), -1)
-    own = pd.Series(places := np.flatnonzero(rows >= 0)).groupby(rows[places]).indices
-    return {word: np.array(words.targets.get(word, places[own.get(n, [])]), int) for n, word in enumerate(wanted)}
+    rows = np.where(words.plain | (not without_capital), words.rows(wanted)[: len(words.plain)], -1)
+    own = pd.Series(numbers := np.flatnonzero(rows >= 0)).groupby(rows[numbers]).indices
+    forms = {word: words.targets.get(word, numbers[own.get(n, [])].tolist()) for n, word in enumerate(wanted)}
+    is_wanted = np.zeros(len(rows), bool)
+    is_wanted[[form for own in forms.values() for form in own]] = True
+    places = np.flatnonzero(is_wanted[era.forms])
+    of_form, found = pd.Series(places).groupby(era.forms[places]).indices, {}
+    for word, own in forms.items():
+        single = places[np.concatenate([np.empty(0, int), *(of_form[form] for form in own if form in of_form)])]
+        phrase = words.phrases.get(word, ())
+        longer = era.places_of(phrase) if phrase else single[:0]
+        found[word] = Spans(np.r_[single, longer], np.repeat([1, len(phrase)], [len(single), len(longer)]))
+    return found
 
 
-def draw(
-    period: PeriodText, words: Words, forms: Mapping[str, Numbers], how: Drawing
-) -> dict[str, list[tuple[int, Usage]]]:
-    """Each word's places and views, in random order, with no view twice and no document over its share.
+def draw(era: EraText, words: Words, found: Mapping[str, Spans], how: Drawing) -> dict[str, list[Drawn]]:
+    """Each word's usages, period by period and in random order, with no view twice and no document over its share.
 
     A usage's lot comes from the words around it, so the order of the rows does not matter.
     """
     spellings = words.spellings.to_numpy(object)
     codes = pd.util.hash_array(words.spellings.str.lower().to_numpy(object), hash_key=f"{how.seed % 10**16:016}")
-    is_wanted = np.zeros(len(spellings), bool)
-    is_wanted[np.concatenate([np.empty(0, int), *forms.values()])] = True
-    places = np.flatnonzero(is_wanted[period.forms])
-    documents = np.searchsorted(period.bounds, places, "right") - 1
-    first, stop = period.bounds[documents], period.bounds[documents + 1]
-    lots = np.zeros(len(places), np.uint64)
-    for offset in range(-3, 4):
-        lots = lots * np.uint64(0x9E3779B97F4A7C15) + codes[period.forms[np.clip(places + offset, first, stop - 1)]]
-    of_form = pd.Series(places).groupby(period.forms[places]).indices
-    share = math.inf if how.most is None else max(LEAST_SHARE, EVEN_SHARES * how.most / (len(period.bounds) - 1))
+    held = pd.Series(era.stretches["document"]).groupby(era.stretches["period"]).nunique()
 
-    def usages(own: Numbers) -> Iterator[tuple[int, Usage]]:
-        numbers = np.concatenate([np.empty(0, int), *(of_form[form] for form in own.tolist() if form in of_form)])
-        taken, seen = Counter[int](), set[Usage]()
-        for n in numbers[np.lexsort((numbers, lots[numbers]))]:
+    def usages(places: Numbers, lengths: Numbers, share: float) -> Iterator[Drawn]:
+        documents = era.document_at(places)
+        first, stop = era.bounds[documents], era.bounds[documents + 1]
+        lots, taken, seen = np.zeros(len(places), np.uint64), Counter[int](), set[Usage]()
+        for offset in range(-3, 4):
+            lots = lots * ODD + codes[era.forms[np.clip(places + offset, first, stop - 1)]]
+        for n in np.lexsort((places, lots)):
             if taken[document := int(documents[n])] + 1 > share:
                 continue
-            place = int(places[n])
-            before = spellings[period.forms[max(first[n], place - how.reach) : place]].tolist()
-            word, *after = spellings[period.forms[place : min(stop[n], place + how.reach + 1)]].tolist()
-            joined = [left + word for left in before[-1:] if left[1:]] + [
-                word + right for right in after[:1] if right[1:]
-            ]
+            place, end = int(places[n]), int(places[n] + lengths[n])
+            edges = (max(first[n], place - how.reach), place), (place, end), (end, min(stop[n], end + how.reach))
+            before, own, after = (spellings[era.forms[start:end]].tolist() for start, end in edges)
+            word = join_words(own) if own[1:] else own[0]
+            joined = [left + word for left in before[-1:] if left[1:]]
+            joined += [word + right for right in after[:1] if right[1:]]
             if (
                 not any(own.lower() in how.whole_words for own in joined)
                 and (usage := view(before, word, after)) not in seen
             ):
                 taken[document] += 1
                 seen.add(usage)
-                yield place, usage
+                yield Drawn(place, end - place, usage)
 
-    return {word: list(islice(usages(own), how.most)) for word, own in forms.items()}
+    def by_period(places: Numbers, lengths: Numbers) -> Iterator[Drawn]:
+        periods = era.period_at(places)
+        for period in np.unique(periods):
+            share = math.inf if how.most is None else max(LEAST_SHARE, EVEN_SHARES * how.most / held[period])
+            yield from islice(usages(places[periods == period], lengths[periods == period], share), how.most)
+
+    return {word: list(by_period(*spans)) for word, spans in found.items()}

@@ -1,4 +1,4 @@
-"""Which words count as changed: those that are significant, and beyond the control words of like frequency."""
+"""Whose usages differ, in whatever way: significantly, and beyond those of control words of like frequency."""
 
 import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -18,12 +18,12 @@ FEW_DOCUMENTS, FEW_TOKENS = 10, 50_000
 
 
 class Verdict(NamedTuple):
-    """Whether a word changed, with the figures behind that.
+    """Whether a word's usages differ, with the figures behind that.
 
     `usual_effect` is the effect to pass. It is None where there are too few control words.
     """
 
-    changed: int
+    differs: int
     p_value: float
     p_corrected: float
     effect: float
@@ -52,25 +52,19 @@ def verdicts(
             others = (control for control in usable if control != word)
             like = sorted(others, key=lambda other: abs(math.log(frequencies[other] / frequencies[word])))
             effects = [differences[control].effect for control in like[:LIKE_CONTROLS]]
-            usual = float(np.quantile(effects, BEYOND)) if len(effects) >= LEAST_CONTROLS else None
+            usual = float(np.quantile(effects, BEYOND)) if len(usable) > LEAST_CONTROLS else None
             effect, p_value, _ = differences[word]
             beyond = controls is None or (usual is not None and effect > usual)
             found[word] = Verdict(int(corrected <= alpha and beyond), p_value, corrected, effect, usual)
     return found
 
 
-def size_warnings(survey: Survey, periods: Sequence[str], controls: int | None) -> Iterator[str]:
-    """`controls` is the number of words that could serve as one, or None if none is wanted."""
-    for period in (0, -1):
-        documents, tokens = survey.documents[period], survey.tokens[period]
+def size_warnings(survey: Survey, eras: Sequence[str]) -> Iterator[str]:
+    for era in (0, -1):
+        documents, tokens = survey.documents[era], survey.tokens[era]
         if documents < FEW_DOCUMENTS or tokens < FEW_TOKENS:
             yield (
-                f"The corpus is too small for firm answers: {periods[period]} has {counted(documents, 'document')} and "
+                f"The corpus is too small for firm answers: {eras[era]} has {counted(documents, 'document')} and "
                 f"{counted(tokens, 'word')}, where {FEW_DOCUMENTS} and {FEW_TOKENS:,} are the least that is useful. "
                 "A word that is not marked as changed may well have changed."
             )
-    if controls is not None and controls <= LEAST_CONTROLS:
-        yield (
-            f"The corpus is too small to mark any word as changed: {counted(controls, 'word')} can serve as a control, "
-            f"and over {LEAST_CONTROLS} are needed. Give more text, or lower change.vocabulary_count."
-        )

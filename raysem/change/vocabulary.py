@@ -26,31 +26,44 @@ class Vocabulary(NamedTuple):
 
 
 def usage_counts(survey: Survey, vocabulary: Vocabulary | None, word: str) -> list[int]:
-    """In each period. Where capitals mark names, a word of the vocabulary counts only without one."""
+    """Those that may be sampled in each era. Where capitals mark names, a word of the vocabulary has none."""
     counts = survey.words[word]
     return counts.plain if vocabulary and vocabulary.capitals_mark_names else counts.total
 
 
 def frequency(counts: Sequence[int]) -> float:
-    """The harmonic mean of the first and the last period's counts, on which a distance's noise depends."""
-    return 2 * counts[0] * counts[-1] / max(counts[0] + counts[-1], 1)
+    """The harmonic mean of the two largest of the eras' counts, on which a distance's noise depends."""
+    *_, second, most = sorted(counts)
+    return max(2 * second * most / max(second + most, 1), 1)
 
 
-def shared_vocabulary(survey: Survey, min_count: int) -> Vocabulary:
-    """The words that occur `min_count` times in both the first and the last period, less names and debris."""
+def is_word(word: str) -> bool:
+    return bool(_LETTERS.fullmatch(word)) and len(word) >= (3 if word.islower() else 2)
+
+
+def shared_vocabulary(survey: Survey, min_count: int, *, at_the_ends: bool = False) -> Vocabulary:
+    """The words that occur `min_count` times in two eras, or in the first and the last, less names and debris."""
     by_capitals, names = survey.capitals == "names", set(survey.names)
-    least = [min(LEAST_DOCUMENTS, math.ceil(count / 2)) for count in survey.documents]
+    least = np.array([min(LEAST_DOCUMENTS, math.ceil(count / 2)) for count in survey.documents])
+
+    def twice(holds: np.ndarray) -> bool:
+        return bool(holds[0] and holds[-1] if at_the_ends else holds.sum() >= 2)
+
     words, set_aside = [], {}
     for word, counts in survey.words.items():
-        if min(counts.total[0], counts.total[-1]) < min_count:
+        if max(counts.total) < min_count:
             continue
-        if not _LETTERS.fullmatch(word) or len(word) < (3 if word.islower() else 2):
+        total, plain, documents = map(np.array, counts)
+        usable = plain if by_capitals else total
+        if not is_word(word):
             set_aside[word] = "too short, or not all letters"
-        elif by_capitals and min(counts.plain[0], counts.plain[-1]) < min_count:
-            set_aside[word] = "rare without a capital, as names are"
-        elif not by_capitals and word in names:
-            set_aside[word] = "used as names are"
-        elif any(counts.documents[period] < least[period] for period in (0, -1)):
+        elif word in names and not (by_capitals and twice(plain >= min_count)):
+            set_aside[word] = "written or used as names are"
+        elif not twice(total >= min_count):
+            set_aside[word] = f"under {min_count} usages on one side of the comparison"
+        elif not twice(usable >= min_count):
+            set_aside[word] = f"under {min_count} usages without a capital on one side of the comparison"
+        elif not twice((usable >= min_count) & (documents >= least)):
             set_aside[word] = "in too few documents"
         else:
             words.append(word)

@@ -1,5 +1,6 @@
 """The section `change` of a config."""
 
+import math
 from collections.abc import Sized
 from typing import Annotated, Any, Literal, Self
 
@@ -23,6 +24,8 @@ class DatasetConfig(Settings):
     path: str | None = None
     corpora: Annotated[list[str], Field(min_length=2)] | None = None
     periods: Annotated[list[str], BeforeValidator(_comma_separated)] | None = None
+    every: Count | None = None
+    like_years: bool = True
     text_column: str | None = None
     date_column: str | None = None
     document_column: str | None = None
@@ -30,6 +33,7 @@ class DatasetConfig(Settings):
     language: str = "auto"
     targets: str | None = None
     gold: str | None = None
+    labels: str | None = None
     tune_words: str | None = None
     form: Literal["lemma", "token"] | None = None
     groupings: tuple[str, str] | None = None
@@ -40,7 +44,7 @@ class DatasetConfig(Settings):
     @property
     def references(self) -> list[str]:
         """Its files and folders."""
-        given = [self.path, *(self.corpora or ()), self.targets, self.gold, self.tune_words, self.metadata]
+        given = [self.path, *(self.corpora or ()), self.targets, self.gold, self.tune_words, self.metadata, self.labels]
         return [reference for reference in given if reference]
 
     @model_validator(mode="before")
@@ -54,7 +58,17 @@ class DatasetConfig(Settings):
             raise ValueError(
                 "give either path (a table or a folder with all periods) or corpora (each period's file or folder)."
             )
+        if self.every and (self.periods or self.corpora):
+            raise ValueError(
+                "every makes the periods from the dates of one table or folder. Give either it or periods."
+            )
         return self
+
+
+class SensesConfig(Settings):
+    coarseness: Annotated[float, Field(gt=0)] = 1.0
+    definitions: str | None = "auto"
+    vectors: bool = False
 
 
 class ThetaConfig(Settings):
@@ -69,19 +83,22 @@ class ChangeConfig(Settings):
     weights: Weights = {"sgns": 1, "apd": 4, "centred_prt": 2}
     unfamiliar_weights: Weights | None = {"sgns": 2, "centred_prt": 1}
     sgns_words: Count = 2_000_000
-    discovery_weights: Weights = {"effect": 2, "screen": 1}
+    discovery_weights: Weights = {"sense_shift": 3, "effect": 2, "screen": 1}
     min_count: Count = 3
     vocabulary_count: Count = 30
     candidates: Count = 300
     controls: Annotated[int, Field(ge=0)] = 100
     alpha: Annotated[float, Field(gt=0, lt=1)] = 0.05
     max_usages: Count | None = 100
+    word_usages: Count = 2400
+    discovery_word_usages: Count = 480
     context_words: Count = 16
     discovery_context_words: Count = 8
     shard_bytes: Annotated[int, Field(ge=1000)] = 4_000_000
     sgns: SgnsSettings = SgnsSettings()
     classifier: ClassifierSettings = ClassifierSettings()
     embedding: EmbeddingSettings = EmbeddingSettings()
+    senses: SensesConfig = SensesConfig()
     theta: ThetaConfig = ThetaConfig()
 
     @property
@@ -101,13 +118,23 @@ class ChangeConfig(Settings):
         return [part for part in self.parts if PARTS[part].source == source]
 
     @property
+    def needs_both_ends(self) -> bool:
+        """SGNS compares the first era with the last, so where nothing stands in for it, a word must be in both."""
+        return self.method == "circe" or self.parts == ["sgns"]
+
+    def usages_of_a_period(self, periods: int) -> int | None:
+        """Two periods always have `max_usages` each. More share `word_usages`."""
+        most = self.max_usages
+        return most and min(most, math.ceil(max(self.word_usages, 2 * most) / periods))
+
+    @property
     def asks_familiarity(self) -> bool:
         return self.method == "blend" and bool(self.unfamiliar_weights and self.parts_from("encoder"))
 
     def given(self, targets: Sized) -> "ChangeConfig":
         """As it applies to a data set with these targets, or with none."""
         discovery: dict[str, object] = {"weights": self.discovery_weights, "unfamiliar_weights": None}
-        discovery["context_words"] = self.discovery_context_words
+        discovery |= {"context_words": self.discovery_context_words, "word_usages": self.discovery_word_usages}
         return self if len(targets) else self.model_copy(update=discovery)
 
     @model_validator(mode="before")
@@ -126,6 +153,8 @@ class ChangeConfig(Settings):
             raise ValueError(
                 "embedding.model serves the methods encoder and blend, with a distance such as apd. Use one."
             )
+        if self.senses.vectors and not self.parts_from("encoder"):
+            raise ValueError("senses.vectors are an encoder's. Use the method blend or encoder.")
         if self.theta.value is not None and self.method != "circe":
             raise ValueError("theta.value serves only the method circe. Set that method too.")
         return self

@@ -25,8 +25,9 @@ Tree = dict[str, Any]
 """A config as YAML gives it, before it is checked."""
 
 _PATH_KEY = re.compile(
-    r"pairs/(train|augment|senses|definitions|select|report|test|vectors|tagger|teacher/(model|texts))|change/embedding/model|"
-    r"change/datasets/[^/]+(/(path|corpora|targets|gold|tune_words))?"
+    r"pairs/(train|augment|senses|definitions|select|report|test|vectors|tagger|teacher/(model|texts))|"
+    r"change/(embedding/model|senses/definitions)|"
+    r"change/datasets/[^/]+(/(path|corpora|targets|gold|tune_words|metadata|labels))?"
 )
 _MAPPINGS_WITH_DEFAULTS = (
     "pairs.search",
@@ -35,7 +36,7 @@ _MAPPINGS_WITH_DEFAULTS = (
     "change.unfamiliar_weights",
     "change.discovery_weights",
 )
-_NOT_PATHS = [(("vectors",), "sgns"), (("model",), "pairs")]
+_NOT_PATHS = [(("vectors",), "sgns"), (("model",), "pairs"), (("definitions",), "auto")]
 _ENCODER_KEY = re.compile(r".*/encoder(/choices)?")
 
 

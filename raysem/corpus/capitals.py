@@ -8,8 +8,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from raysem.corpus.counts import Meaning
+from raysem.corpus.era import EraText
 from raysem.corpus.lexicon import Case
-from raysem.corpus.period import PeriodText
 from raysem.corpus.repeats import Numbers
 
 MOST_UNCASED = 0.05
@@ -35,23 +35,23 @@ class Capitals(NamedTuple):
     no_noun: NDArray[np.bool_]
 
 
-def read_capitals(forms: pd.DataFrame, keys: Numbers, periods: Sequence[PeriodText], language: str | None) -> Capitals:
+def read_capitals(forms: pd.DataFrame, keys: Numbers, eras: Sequence[EraText], language: str | None) -> Capitals:
     """`keys` numbers the forms' keys."""
     cases, size = forms.case.to_numpy(), int(keys.max()) + 1
     inner = ~forms.initial.to_numpy()
     is_capital, is_lower = inner & (cases == Case.CAPITAL), inner & (cases == Case.LOWER)
     meanings, names, balance = set[Meaning](), np.zeros(size, bool), np.zeros(size)
     heralded, crowded = np.ones(size), np.zeros(size, bool)
-    for period in periods:
-        counts = _in_cased_documents(period, cases)
+    for era in eras:
+        counts = _in_cased_documents(era, cases)
         capitals, lowers = (np.bincount(keys, counts * kind, size) for kind in (is_capital, is_lower))
         common = np.argsort(-(capitals + lowers))[: min(1000, np.count_nonzero(capitals + lowers))]
         capitalised, balance = capitals > lowers, balance + capitals - lowers
         nouns = language in ("de", "lb") or (len(common) == 1000 and capitalised[common].mean() >= NOUN_SHARE)
-        uncased = counts.sum() < (1 - MOST_UNCASED) * len(period.forms)
+        uncased = counts.sum() < (1 - MOST_UNCASED) * len(era.forms)
         meanings.add("nothing" if uncased else "nouns" if nouns else "names")
         if nouns:
-            own, is_crowded = _heralded(period, keys, is_capital, size)
+            own, is_crowded = _heralded(era, keys, is_capital, size)
             heralded, crowded = np.minimum(heralded, own), crowded | is_crowded
         else:
             names |= capitals > 4 * lowers
@@ -59,10 +59,10 @@ def read_capitals(forms: pd.DataFrame, keys: Numbers, periods: Sequence[PeriodTe
     return Capitals(meanings.pop() if len(meanings) == 1 else "nothing", balance > 0, names)
 
 
-def _in_cased_documents(period: PeriodText, cases: Numbers) -> Numbers:
+def _in_cased_documents(era: EraText, cases: Numbers) -> Numbers:
     """How often each form occurs in the documents that have words with a capital and words without."""
     counts = np.zeros(len(cases), np.int64)
-    for forms, documents in period.blocks():
+    for forms, documents in era.blocks():
         own = cases[forms]
         cased = (np.bincount(documents, own == Case.LOWER) > 0) & (np.bincount(documents, own >= Case.CAPITAL) > 0)
         counts += np.bincount(forms[cased[documents]], minlength=len(cases))
@@ -70,15 +70,15 @@ def _in_cased_documents(period: PeriodText, cases: Numbers) -> Numbers:
 
 
 def _heralded(
-    period: PeriodText, keys: Numbers, is_capital: NDArray[np.bool_], size: int
+    era: EraText, keys: Numbers, is_capital: NDArray[np.bool_], size: int
 ) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
     """The share of each key's capitals that follow a herald, and whether few documents hold most of them."""
-    places = np.flatnonzero(is_capital[period.forms[1:]]) + 1
-    words, before = keys[period.forms[places]], keys[period.forms[places - 1]]
-    totals, counts = np.bincount(keys[period.forms], minlength=size), np.bincount(words, minlength=size)
+    places = np.flatnonzero(is_capital[era.forms[1:]]) + 1
+    words, before = keys[era.forms[places]], keys[era.forms[places - 1]]
+    totals, counts = np.bincount(keys[era.forms], minlength=size), np.bincount(words, minlength=size)
     heralds = (np.bincount(before, minlength=size) > HERALD * (totals + 2)) & (2 * counts < totals)
     heralded = np.bincount(words, heralds[before], size) / np.maximum(counts, 1)
-    spread = pd.DataFrame({"word": words, "document": np.searchsorted(period.bounds, places, "right")}).value_counts()
+    spread = pd.DataFrame({"word": words, "document": np.searchsorted(era.bounds, places, "right")}).value_counts()
     in_three = spread.groupby("word").head(3).groupby("word").sum().reindex(range(size), fill_value=0).to_numpy()
-    crowded = (in_three > IN_THREE * counts) & (len(period.bounds) > 10)
+    crowded = (in_three > IN_THREE * counts) & (len(era.bounds) > 10)
     return np.where(counts >= 10, heralded, 1), crowded & (counts >= 10)

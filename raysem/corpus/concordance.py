@@ -1,12 +1,13 @@
-"""A word at some place in a period: as the encoder sees it, and as it was written."""
+"""A word at some place in an era: as the encoder sees it, and as it was written."""
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from pyarrow import parquet
 
-from raysem.corpus.period import PeriodText
+from raysem.corpus.era import EraText
 from raysem.corpus.repeats import Numbers
 from raysem.corpus.spelling import plain
 from raysem.corpus.words import join_words, word_spans
@@ -39,24 +40,33 @@ def unpunctuated(marked: MarkedText) -> MarkedText:
     return MarkedText(text, moved)
 
 
-def as_written(period: PeriodText, places: Numbers, shards: Sequence[Path]) -> tuple[list[Usage], Numbers]:
-    """The sentences of the words at `places`, and their passages. `shards` are the tables of sentences."""
-    stretches = period.stretches
-    own = np.searchsorted(stretches["start"], places, "right") - 1
-    shard, row, word = (
-        stretches["shard"][own],
-        stretches["row"][own],
-        stretches["word"][own] + places - stretches["start"][own],
-    )
-    usages: dict[int, Usage] = {}
+class Excerpt(NamedTuple):
+    """A usage in its sentence, the sentences before and after that in its document, and its passage's number."""
+
+    usage: Usage
+    before: str
+    after: str
+    passage: int
+
+
+def as_written(era: EraText, places: Numbers, lengths: Numbers, shards: Sequence[Path]) -> list[Excerpt]:
+    """The usages of so many words that begin at `places`. `shards` are the tables of sentences."""
+    stretches, own = era.stretches, era.stretch_at(places)
+    near = np.clip(own[:, None] + [-1, 0, 1], 0, len(stretches["start"]) - 1)
+    shard, row, document = (stretches[name][near] for name in ("shard", "row", "document"))
+    word = stretches["word"][own] + places - stretches["start"][own]
+    texts, spans = np.empty(near.shape, object), np.empty((len(places), 2), int)
     for number in np.unique(shard):
-        wanted = np.flatnonzero(shard == number)
-        table = parquet.read_table(shards[number]).take(row[wanted])
-        spans = table["spans"].combine_chunks()
-        edges, starts = spans.values.to_numpy(), spans.offsets.to_numpy()[:-1] + 2 * word[wanted]
-        found = map(Usage, table["text"].to_pylist(), edges[starts].tolist(), edges[starts + 1].tolist())
-        usages |= dict(zip(wanted.tolist(), found, strict=True))
-    return [usages[number] for number in range(len(places))], stretches["passage"][own]
+        table, here = parquet.read_table(shards[number]), shard == number
+        texts[here] = table["text"].take(row[here]).to_pylist()
+        if (inside := here[:, 1]).any():
+            edges = table["spans"].take(row[inside, 1]).combine_chunks()
+            first = edges.offsets.to_numpy()[:-1] + 2 * word[inside]
+            spans[inside] = edges.values.to_numpy()[np.column_stack([first, first + 2 * lengths[inside] - 1])]
+    is_beside = (document == document[:, 1:2]) & ((shard != shard[:, 1:2]) | (row != row[:, 1:2]))
+    texts[:, ::2] = np.where(is_beside[:, ::2], texts[:, ::2], "")
+    found = zip(texts.tolist(), spans.tolist(), stretches["passage"][own].tolist(), strict=True)
+    return [Excerpt(Usage(text, *span), before, after, passage) for (before, text, after), span, passage in found]
 
 
 def written_sentences(shard: Path) -> list[str]:

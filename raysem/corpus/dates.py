@@ -1,16 +1,18 @@
 """Periods as users name them, and which of them a date or a group's name falls in."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from raysem.errors import InputError
+from raysem.errors import InputError, counted, some
 
 Day = tuple[int, int, int]
 
-MAX_PERIODS = 24
+MAX_PERIODS = 300
 
 NO_DATE = {
     "na",
@@ -72,13 +74,14 @@ class Periods:
         self._by_name = {period.name.casefold(): number for number, period in enumerate(self.periods)}
         if not 2 <= len(self._by_name) == len(names) <= MAX_PERIODS or "" in self._by_name:
             raise InputError(
-                f"The periods are {', '.join(names)}. Give 2 to {MAX_PERIODS} that differ, as in 1790-1899,1946-2026."
+                f"The periods are {some(names, 12)}. Give 2 to {MAX_PERIODS} that differ, as in 1790-1899,1946-2026."
             )
         spans = sorted((period.days, period.name) for period in self.periods if period.days)
         self.dated = len(spans) == len(names)
         for (earlier, one), (later, other) in pairwise(spans if self.dated else ()):
             if later[0] <= earlier[1]:
                 raise InputError(f"The periods {one} and {other} overlap. End one before the other begins.")
+        self._spans = [(days, self._by_name[name.casefold()]) for days, name in spans]
         self._has_early_years = any(first[0] < 1000 for (first, _), _ in spans)
         self._whole_years = all((first[1:], last[1:]) == ((1, 1), (12, 31)) for (first, last), _ in spans)
 
@@ -88,11 +91,45 @@ class Periods:
             return self._by_name.get(cell.casefold())
         if not self._has_early_years and re.fullmatch(r"\d{1,2}([.,]0+)?", cell):
             raise ValueError(f'"{cell}" has no year of four digits. {_ADVICE}')
-        days, spans = possible_days(cell, years_only=self._whole_years), [p.days for p in self.periods if p.days]
-        touched = [n for n, (first, last) in enumerate(spans) if first <= max(days) and min(days) <= last]
-        if touched and not spans[touched[0]][0] <= min(days) <= max(days) <= spans[touched[0]][1]:
-            raise ValueError(f'"{cell}" may or may not lie in {self.periods[touched[0]].name}. {_ADVICE}')
-        return touched[0] if touched else None
+        days = possible_days(cell, years_only=self._whole_years)
+        at = bisect_left(self._spans, min(days), key=lambda span: span[0][1])
+        for (first, last), number in self._spans[at : at + 1]:
+            if first <= min(days) and max(days) <= last:
+                return number
+            if first <= max(days):
+                raise ValueError(f'"{cell}" may or may not lie in {self.periods[number].name}. {_ADVICE}')
+        return None
+
+
+def periods_of(years: int, first: int, last: int) -> list[str]:
+    """Periods of that many years from the `first` to the `last` year. They begin at multiples, as decades do."""
+    starts = range(first // years * years, last + 1, years)
+    if not 2 <= len(starts) <= MAX_PERIODS:
+        raise InputError(
+            f"The dates run from {first} to {last}, which --every {years} makes into {counted(len(starts), 'period')}. "
+            f"Choose a number of years that gives 2 to {MAX_PERIODS}, or name the --periods."
+        )
+    return [_years_name(start, start + years - 1) for start in starts]
+
+
+def _years_name(first: int, last: int) -> str:
+    return str(first) if first == last else f"{first}{'-' if first >= 1000 else ' to '}{last}"
+
+
+def span_name(first: str, last: str) -> str:
+    """The name of the time from one period to another."""
+    start, end = Period.named(first).days, Period.named(last).days
+    if first != last and start and end and (start[0][1:], end[1][1:]) == ((1, 1), (12, 31)) and start < end:
+        return _years_name(start[0][0], end[1][0])
+    return first if first == last else f"{first} to {last}"
+
+
+def earliest_day(cell: str, *, in_full: bool) -> Day | None:
+    """The first day that a date may mean, or else that of its year, if it has one."""
+    for years_only in (False, True)[not in_full :] if not re.fullmatch(r"\d{0,2}", cell) else ():
+        with suppress(ValueError):
+            return min(possible_days(cell, years_only=years_only))
+    return None
 
 
 def check_periods(names: Sequence[str]) -> None:

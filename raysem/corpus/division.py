@@ -1,4 +1,4 @@
-"""Dividing the index's passages into periods and documents, and saying how."""
+"""Dividing the index's passages into periods, eras and documents, and saying how."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -7,81 +7,152 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from pyarrow.dataset import Dataset
 
 from raysem.corpus import columns
-from raysem.corpus.dates import MAX_PERIODS, NO_DATE, Periods, in_order_of_time, possible_days
+from raysem.corpus.dates import NO_DATE, Periods, earliest_day, in_order_of_time, periods_of, possible_days, span_name
+from raysem.corpus.documents import document_names
+from raysem.corpus.like_years import within_like_years
 from raysem.corpus.metadata import AMBIGUOUS, FOLDER, NAME_DATE
-from raysem.corpus.shard import OWN
-from raysem.data.records import ColumnNames, Described
+from raysem.corpus.passages import Passages
+from raysem.data.records import Dividing
 from raysem.errors import InputError, counted, some
 
-FEWEST_DOCUMENTS, SHORT_ROW = 10, 100
-"""An unknown column may be the document's if it has that many values, and a typical row has under that many words."""
-
-
-class Passages:
-    """The columns of all passages and of their files. Each is read when it is asked for."""
-
-    def __init__(self, table: Dataset, described: Described, source: str) -> None:
-        self._table, self.source = table, source
-        self._of_files = pd.DataFrame.from_dict(described, "index", str)
-        own = [name.removeprefix(OWN) for name in table.schema.names if name.startswith(OWN)]
-        self.names: list[str] = list(dict.fromkeys([*self._of_files, *own]))
-        self.file, self.words = self.fact("file"), self.fact("words").to_numpy()
-
-    def fact(self, name: str) -> pd.Series:
-        return self._table.to_table(columns=[name])[name].to_pandas()
-
-    def __getitem__(self, name: str) -> pd.Series:
-        cells = self.file.map(self._of_files[name]) if name in self._of_files else self.fact(OWN + name)
-        return cells.fillna("").astype(str).str.strip()
-
-    def place(self, number: int) -> str:
-        return ", ".join(filter(None, (self.file[number], self.fact("place")[number])))
+MOST_UNNAMED = 24
+"""Periods that a column's values give by themselves."""
+MOST_ERAS = 4
+LEAST_MATCHED = 0.15
+"""Groups with a smaller share of their words in like years are taken for periods."""
+READ_IN_FULL = 20_000
+"""Where there are more dates, those of one year are ordered as text, which is right for ISO dates and Unix times."""
 
 
 class Division(NamedTuple):
-    """`table` has each passage's period (-1 for none), date, and document by name and by number."""
+    """`table` has each passage's period and era (-1 for none), its date and that date's order (-1 for none), and its
+    document by name and by number.
+
+    An era is a run of periods. `are_groups` says that the periods do not follow each other in time.
+    """
 
     periods: list[str]
+    eras: list[str]
     table: pa.Table
+    are_groups: bool
     notes: list[str]
 
 
-def divide(
-    passages: Passages, periods: Sequence[str] | None, given: ColumnNames, parts: np.ndarray | None, *, lines: bool
-) -> Division:
-    """Where each period has its own files, `parts` is each passage's. With `lines`, each is a nameless document."""
+def divide(passages: Passages, how: Dividing, parts: np.ndarray | None, *, lines: bool) -> Division:
+    """Where each period has its own files, `parts` is each passage's. With `lines`, each is a document."""
     notes = [f"The text is the column {name}." for name in passages.fact("text_column").unique() if name][:3]
-    why = passages.fact("left_out")
+    why, periods = passages.fact("left_out"), how.periods
     why[(why == "") & (passages.words == 0)] = "with no text"
     if parts is None:
-        column = date_column(passages, periods, given.date)
-        dates = _dates(passages, column)
-        periods = periods or _own_periods(passages, column, dates[why == ""])
-        numbers = period_numbers(passages, dates, periods)
-        why = why.mask((why == "") & (numbers < 0), np.where(dates == "", "with no date", "in no period"))
+        column = date_column(passages, how)
+        cells = _dates(passages, column)
+        if not periods:
+            used = cells[(why == "") & (cells != "")]
+            periods = _every(passages, used, how.every) if how.every else _own_periods(passages, column, used)
+        numbers = period_numbers(passages, cells, periods)
+        why = why.mask((why == "") & (numbers < 0), np.where(cells == "", "with no date", "in no period"))
         notes += [] if lines else [f"The periods go by {column if column == NAME_DATE else f'the column {column}'}."]
     else:
-        column, dates, numbers = "", pd.Series("", why.index), parts
+        column, cells, numbers = "", pd.Series("", why.index), parts
     assert periods
     numbers = np.where(why == "", numbers, -1)
-    for period in set(range(len(periods))) - set(np.unique(numbers)):
-        extent = f" The dates or groups are {_extent(dates)}. Change the periods." if column else " Check its files."
+    for period in set() if how.every else set(range(len(periods))) - set(np.unique(numbers)):
+        extent = f" The dates or groups are {_extent(cells)}. Change the periods." if column else " Check its files."
         raise InputError(f"{passages.source}: no text falls in the period {periods[period]}.{extent}")
     notes += _left_out(passages, why, lines=lines)
+    era_of, eras = _eras(periods, np.bincount(numbers + 1, passages.words, len(periods) + 1)[1:])
     if lines:
-        names, documents = pd.Series("", why.index), np.arange(len(why))
+        names, documents = passages.fact("document"), np.arange(len(why))
     else:
-        names, remarks = _documents(passages, given.document, column, dates, numbers, periods)
+        names, remarks = document_names(passages, how.columns.document, column, cells, era_of[numbers], eras)
         notes, documents = notes + remarks, pd.factorize(names, sort=True)[0]
-    table = pa.table({"period": numbers, "date": names if lines else dates, "name": names, "document": documents})
-    return Division(list(periods), table, notes)
+    by_date = bool(column) and not lines and Periods(periods).dated
+    dates = cells if by_date else _other_dates(passages, column, numbers >= 0)
+    years, order = _years_and_order(dates)
+    are_groups = not (by_date or lines or in_order_of_time(periods) in ([*periods], [*periods][::-1]))
+    are_groups = are_groups and bool(column) and not columns.named([column], columns.ERA)
+    if (
+        column
+        and not (by_date or lines or columns.named([column], columns.ERA))
+        and how.like_years
+        and order.max() >= 0
+    ):
+        table = pd.DataFrame({"group": numbers, "name": names, "year": years, "words": passages.words})
+        stays, note = _in_like_years(table[(numbers >= 0) & (order >= 0)], table[numbers >= 0], periods)
+        numbers, notes = np.where(stays.reindex(table.index, fill_value=False), numbers, -1), [*notes, note]
+    table = {"period": numbers, "era": era_of[numbers], "date": dates, "order": order}
+    return Division(list(periods), eras, pa.table(table | {"name": names, "document": documents}), are_groups, notes)
 
 
-def date_column(passages: Passages, periods: Sequence[str] | None, given: str | None) -> str:
-    names, source = passages.names, passages.source
+def _eras(periods: Sequence[str], words: np.ndarray) -> tuple[np.ndarray, list[str]]:
+    """Each period's era, then -1, and the eras' names. Many periods are pooled into eras of about equal text."""
+    held = np.flatnonzero(words)
+    middles = (words.cumsum() - words / 2)[held] / words.sum()
+    own = np.unique((middles * MOST_ERAS).astype(int) if len(held) > MOST_ERAS else held, return_inverse=True)[1]
+    era_of = np.full(len(periods) + 1, -1)
+    era_of[held] = own
+    runs = [held[own == era] for era in range(own.max() + 1)]
+    return era_of, [span_name(periods[run[0]], periods[run[-1]]) for run in runs]
+
+
+def _other_dates(passages: Passages, dividing: str, used: np.ndarray) -> pd.Series:
+    """Where the periods go by something else: the first date column that dates most of the text, if there is one."""
+    names = [name for name in passages.names if name != dividing and (columns.is_date(name) or name == NAME_DATE)]
+    for name in dict.fromkeys([*columns.named(names, columns.DATE), *sorted(names, key=NAME_DATE.__eq__)]):
+        cells = passages[name].where(used, "")
+        dates = cells.where(cells.isin([value for value in cells.unique() if earliest_day(value, in_full=False)]), "")
+        if 2 * passages.words[dates != ""].sum() > passages.words[used].sum():
+            return dates
+    return pd.Series("", passages.file.index)
+
+
+def _years_and_order(dates: pd.Series) -> tuple[np.ndarray, np.ndarray]:
+    codes, values = pd.factorize(dates, sort=True)
+    days = [earliest_day(value, in_full=len(values) <= READ_IN_FULL) for value in values.tolist()]
+    known = sorted((day, code) for code, day in enumerate(days) if day)
+    order = np.full(len(values), -1)
+    order[[code for _, code in known]] = np.arange(len(known))
+    return np.array([day[0] if day else 0 for day in days])[codes], order[codes]
+
+
+def _in_like_years(dated: pd.DataFrame, every: pd.DataFrame, groups: Sequence[str]) -> tuple[pd.Series, str]:
+    """Which passages stay, and the note on that."""
+    keys = ["group", "name", "year"]
+    documents = dated.groupby(keys, as_index=False).words.sum()
+    documents["stays"] = within_like_years(
+        documents.assign(lot=pd.util.hash_pandas_object(documents.name, index=False))
+    )
+    totals = every.groupby("group").words.sum()
+    shares = documents[documents.stays].groupby("group").words.sum().reindex(totals.index, fill_value=0) / totals
+    if shares.max() < LEAST_MATCHED or not shares.all():
+        return pd.Series(True, every.index), (
+            "The groups have hardly any years in common, so they are compared whole. What differs between them may "
+            "be a change over time."
+        )
+    matched = ", ".join(f"{share:.0%} of {groups[group]}" for group, share in shares.items())
+    years = documents.year[documents.stays]
+    return dated.join(documents.set_index(keys).stays, keys).stays, (
+        f"The groups are compared within like years, from {years.min()} to {years.max()}. Of their words, {matched} "
+        "could be matched, and the rest is left out. --all-years compares all."
+    )
+
+
+def _every(passages: Passages, dates: pd.Series, years: int) -> list[str]:
+    found = set()
+    for place, value in dates.drop_duplicates().items():
+        try:
+            found.add(possible_days(value, years_only=True)[0][0])
+        except ValueError as error:
+            raise InputError(f"{passages.place(place)}: {error}") from None
+    if not found:
+        raise InputError(f"{passages.source}: its dates are all empty. Name their column with --date-column.")
+    return periods_of(years, min(found), max(found))
+
+
+def date_column(passages: Passages, how: Dividing) -> str:
+    names, source, periods, given = passages.names, passages.source, how.periods, how.columns.date
     if given:
         return columns.given_column(source, names, given, "--date-column")
     dated = columns.named(names, columns.DATE)[:1] or [
@@ -94,7 +165,7 @@ def date_column(passages: Passages, periods: Sequence[str] | None, given: str | 
         wanted = {period.casefold() for period in periods}
         found = [name for name in groups + others if wanted & set(passages[name].str.casefold().unique())][:1]
         found = found or (groups + dated)[:1]
-    elif periods:
+    elif periods or how.every:
         found = dated or (groups + others)[:1]
     else:
         found = columns.named(groups, columns.ERA)[:1] or groups[:1] + dated or others[:1]
@@ -126,25 +197,27 @@ def period_numbers(passages: Passages, dates: pd.Series, names: Sequence[str]) -
     return numbers[codes]
 
 
-def check_dates(passages: Passages, periods: Sequence[str], given: str | None) -> None:
+def check_dates(passages: Passages, how: Dividing) -> None:
     """What can be refused from a text's first passages."""
-    if Periods(periods).dated:
-        period_numbers(passages, _dates(passages, date_column(passages, periods, given)), periods)
+    if how.periods and Periods(how.periods).dated:
+        period_numbers(passages, _dates(passages, date_column(passages, how)), how.periods)
+    elif how.every:
+        date_column(passages, how)
 
 
 def _own_periods(passages: Passages, column: str, dates: pd.Series) -> list[str]:
-    values = list({value.casefold(): value for value in reversed(dates[dates != ""].unique().tolist())}.values())
-    if not 2 <= len(values) <= MAX_PERIODS:
+    values = list({value.casefold(): value for value in reversed(dates.unique().tolist())}.values())
+    if not 2 <= len(values) <= MOST_UNNAMED:
         raise InputError(
             f"{passages.source}: its dates or groups are {_extent(dates)}. Name the periods to compare, as in "
-            "--periods 1790-1899,1946-2026."
+            "--periods 1790-1899,1946-2026, or make them with --every 10."
         )
     if ordered := in_order_of_time(values):
         return ordered
     if len(values) == 2 and not columns.named([column], [*columns.ERA, *columns.DATE]):
         return sorted(values, key=str.casefold)
     raise InputError(
-        f"{passages.source}: the order of {some(sorted(values), MAX_PERIODS)} is not known, and the first is "
+        f"{passages.source}: the order of {some(sorted(values), MOST_UNNAMED)} is not known, and the first is "
         f"compared with the last. Give them in order, as in --periods {','.join(sorted(values)[:2])}."
     )
 
@@ -167,51 +240,3 @@ def _left_out(passages: Passages, why: pd.Series, *, lines: bool) -> Iterator[st
             yield f"Left out: {counted(int(count), kind)} {reason}, first at {passages.place((own & rows).idxmax())}."
         if files := passages.file[own & ~rows & ~passages.file.isin(passages.file[~own].unique())].unique().tolist():
             yield f"Left out: {counted(len(files), 'file')} {reason}: {some(files)}."
-
-
-def _documents(
-    passages: Passages, given: str | None, date: str, dates: pd.Series, numbers: np.ndarray, periods: Sequence[str]
-) -> tuple[pd.Series, list[str]]:
-    """Each passage's document. Where a period has only one, its passages stand in."""
-    own, file, notes = passages.fact("document"), passages.file, []
-    rows = bool(passages.fact("text_column").any())
-    names = own if file.nunique() == 1 and (own != "").all() else (file + ", " + own).str.removesuffix(", ")
-    if given:
-        column: str | None = columns.given_column(passages.source, passages.names, given, "--document-column")
-    else:
-        column = _document_column(passages, date, dates, numbers) if rows else None
-    if column:
-        names = (cells := passages[column]).mask(cells == "", names)
-        notes.append(f"Rows with the same {column} are one document.")
-    elif rows:
-        notes.append("Each row is a document. If several come from one text, name its column with --document-column.")
-    for number, documents in names[numbers >= 0].groupby(numbers[numbers >= 0]).nunique().items():
-        if documents == 1 and (inside := numbers == number).sum() > 1:
-            names = names.mask(inside, names + ", " + passages.fact("place"))
-            notes.append(
-                f"{periods[number]} is one document, so its {'rows' if rows else 'paragraphs'} count as documents. If "
-                "many come from one source, p-values are too low."
-            )
-    return names, notes
-
-
-def _document_column(passages: Passages, date: str, dates: pd.Series, numbers: np.ndarray) -> str | None:
-    """The first column with a usual name that joins rows. Or one that joins short rows which follow each other and
-    share their date. Failing those, one that only names them."""
-    used, names = numbers >= 0, [name for name in passages.names if name not in (date, NAME_DATE, FOLDER, "sheet")]
-    usual = columns.named(names, columns.DOCUMENT)
-    for name in usual:
-        cells = passages[name][used]
-        joins = cells[cells != ""].duplicated().any() and cells.groupby(numbers[used]).nunique().min() > 1
-        # An id that recurs with another date or file is a count that started again.
-        if joins and (name.lower() != "id" or (passages.file + dates)[used].groupby(cells).nunique().max() == 1):
-            return name
-    others = set(names) - {*columns.named(names, columns.GROUP), *filter(columns.is_date, names)}
-    for name in sorted(others, key=names.index) if np.median(passages.words[used]) < SHORT_ROW else ():
-        cells = passages[name][used]
-        starts = cells != cells.shift()
-        fewest = 2 * (numbers.max() + 1) if columns.named([name], columns.TEXT) else FEWEST_DOCUMENTS
-        in_runs = fewest <= starts.sum() <= len(cells) / 1.5 and not cells[starts].duplicated().any()
-        if in_runs and (starts | (dates[used] == dates[used].shift())).all():
-            return name
-    return next((name for name in usual if passages[name][used].is_unique), None)

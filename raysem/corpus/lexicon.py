@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from enum import IntEnum
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -88,13 +89,11 @@ def write_lemmas(path: Path, lexicon: Path) -> None:
     """The key of each form's lemma by the dictionary, as it is spelt and in lower case. Without one, they are empty."""
     language = language_of(lexicon)
     numbers, spellings = pd.factorize(read_forms(lexicon, "spelling").spelling)
-    found: dict[str, str] = {}
+    known = language if has_dictionary(language) else None
 
+    @cache
     def key(word: str) -> str:
-        if word not in found:
-            found[word] = spelling_key(lemma_of(word, language), language) if language and known else ""
-        return found[word]
+        return spelling_key(lemma_of(word, known), known) if known else ""
 
-    known = has_dictionary(language)
     lemmas = [(key(spelling), key(lower(spelling, language))) for spelling in spellings.tolist()]
     pd.DataFrame(lemmas, None, ["as_spelt", "in_lower_case"], str).iloc[numbers].reset_index(drop=True).to_feather(path)

@@ -9,7 +9,8 @@ import pandas as pd
 from raysem.corpus.records import MARKED
 from raysem.corpus.repeats import Numbers
 from raysem.corpus.spelling import spelling_key
-from raysem.data.targets import bare, english_forms
+from raysem.corpus.words import word_spans
+from raysem.data.targets import bare, english_forms, words_of
 
 _TAGS = {"n": ("N",), "v": ("V", "AUX"), "j": ("J", "ADJ"), "a": ("J", "A"), "r": ("R", "ADV")}
 """How the usual tag sets begin the word class that a target's suffix begins with."""
@@ -63,6 +64,22 @@ def target_forms(
             places = np.union1d(places[~is_lemmatised[places]], given[fitting])
         found[name] = marked.get(name, places)
     return found
+
+
+def phrase_forms(
+    targets: Collection[str], forms: pd.DataFrame, language: str | None, *, exact: bool
+) -> dict[str, list[list[int]]]:
+    """For each target of several words, the forms of each of those."""
+    phrases = {name: [own for word in words_of(name) for own in _as_indexed(word, exact)] for name in targets}
+    phrases = {name: words for name, words in phrases.items() if len(words) > 1}
+    words = {word: () for own in phrases.values() for word in own}
+    found = target_forms(words, forms, language, exact=exact) if words else {}
+    return {name: [found[word].tolist() for word in own] for name, own in phrases.items()}
+
+
+def _as_indexed(word: str, exact: bool) -> list[str]:
+    """The index parts a clitic from its host, and finds the words of a script that has no spaces."""
+    return [word] if exact else [word[start:end] for start, end in word_spans(word)]
 
 
 def _inflected(name: str) -> set[str]:

@@ -16,7 +16,7 @@ GIVE_UP, FARTHEST = 5, 300
 """An extension ends when its misses exceed its hits by so many since its best point, or after so many words."""
 
 _BLOCK = 2**22
-_ODD = np.uint64(0x9E3779B97F4A7C15)
+ODD = np.uint64(0x9E3779B97F4A7C15)
 
 Numbers = NDArray[np.integer]
 
@@ -52,7 +52,7 @@ def _runs(words: Numbers, documents: Numbers, codes: NDArray[np.uint64]) -> tupl
     for at in range(0, len(words) - RUN + 1, _BLOCK):
         hashes, own = codes[words[at : at + _BLOCK + RUN - 1]], documents[at : at + _BLOCK + RUN - 1]
         for width in (1, 2, 4):
-            hashes = (hashes[:-width] ^ hashes[:-width] >> np.uint64(29)) * _ODD + hashes[width:]
+            hashes = (hashes[:-width] ^ hashes[:-width] >> np.uint64(29)) * ODD + hashes[width:]
         whole = np.flatnonzero(own[: 1 - RUN] == own[RUN - 1 :])
         packed[filled : filled + len(whole)] = hashes[whole] // size * size + (at + whole).astype(np.uint64)
         filled += len(whole)
@@ -111,7 +111,7 @@ def _short_sentences(
     hashes = np.zeros(len(starts), np.uint64)
     for offset in range(RUN):
         own = lengths > offset
-        hashes[own] = hashes[own] * _ODD + codes[words[starts[own] + offset]]
+        hashes[own] = hashes[own] * ODD + codes[words[starts[own] + offset]]
     again = np.ones(len(starts), bool)
     again[np.unique(hashes, return_index=True)[1]] = False
     return starts[again], lengths[again]

@@ -1,4 +1,4 @@
-"""The words of the periods: which forms are one word, how each is spelt for the encoder, and how often it occurs."""
+"""The words of the text: which forms are one word, how each is spelt for the encoder, and how often it occurs."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -7,35 +7,37 @@ import numpy as np
 import pandas as pd
 
 from raysem.corpus.capitals import read_capitals
-from raysem.corpus.counts import SURVEY, Counts, Survey
+from raysem.corpus.counts import SURVEY, TIMELINE, Counts, Survey
+from raysem.corpus.era import EraText
 from raysem.corpus.lexicon import Case, language_of, read_forms
-from raysem.corpus.matching import target_forms
-from raysem.corpus.period import PeriodText
+from raysem.corpus.matching import phrase_forms, target_forms
 from raysem.corpus.records import MARKED
 from raysem.corpus.repeats import Numbers
 from raysem.corpus.spelling import lower, plain
 from raysem.corpus.variants import spelling_variants
+from raysem.data.targets import CLASS_SUFFIX
 from raysem.files import read_json, write_json
 
 COMMON = 5
 """Occurrences in all that show a word to exist."""
 
 _WORDS, _TARGETS = "words.arrow", "targets.json"
-_LABEL = r"(?i)(_(nn|vb|jj|rb|n|v|a|noun|verb|adj|adv)|#\d+)$"
+_LABEL = rf"(?i){CLASS_SUFFIX.pattern}|#\d+$"
 
 
 def write_survey(
     folder: Path,
     lexicon: Path,
     lemmas: Path | None,
-    periods: Sequence[PeriodText],
+    eras: Sequence[EraText],
     targets: Mapping[str, Sequence[str]],
     *,
+    periods: int,
     exact: bool,
 ) -> None:
     """`lemmas` are the dictionary's. Text that is `exact` is lemmas, whose spelling tells them apart."""
-    forms, language, ends = read_forms(lexicon), language_of(lexicon), (periods[0], periods[-1])
-    counts = np.array([np.bincount(period.forms, minlength=len(forms)) for period in periods])
+    forms, language, ends = read_forms(lexicon), language_of(lexicon), (eras[0], eras[-1])
+    counts = np.array([np.bincount(era.forms, minlength=len(forms)) for era in eras])
     forms["count"] = counts.sum(0)
     numbers, keys = pd.factorize(forms.key)
     capitals = read_capitals(forms, numbers, ends, language)
@@ -48,6 +50,9 @@ def write_survey(
         capitals.meaning == "nouns" and not exact
     )
     forms = forms.assign(noun=noun, same=2 * newer[numbers] + noun, base="")
+    if lemmas:
+        bases = pd.read_feather(lemmas)
+        forms["base"] = bases.as_spelt.where(noun, bases.in_lower_case)
     # The spelling that stands for a word is its commonest inside a sentence, in the later period's way.
     best = forms.assign(newer=newer[numbers] == numbers, sure=sure).sort_values(
         ["newer", "sure", "count"], kind="stable"
@@ -57,12 +62,11 @@ def write_survey(
         spelling if exact or (noun and spelling[1:].islower()) else lower(spelling, language)
         for spelling, noun in zip(best.spelling.tolist(), best.noun.tolist(), strict=True)
     ]
+    named = usual & no_noun & (noun | (capitals.meaning != "nouns"))
+    best["word"] = _lemma_names(best, pd.Series(newer, keys), best.index.isin(forms.same[named]))
     spellings, words = (best[name].reindex(forms.same).reset_index(drop=True) for name in ("spelling", "word"))
     given = (forms.lemma != "") & (forms.tag != MARKED)
     words[given] = [plain(lemma) for lemma in forms.lemma[given].tolist()]
-    if lemmas:
-        bases = pd.read_feather(lemmas)
-        forms["base"] = bases.as_spelt.where(noun, bases.in_lower_case)
     found = target_forms(targets, forms, language, exact=exact) if targets else {}
     for name, own in reversed(found.items()):
         words.iloc[own] = name
@@ -74,48 +78,91 @@ def write_survey(
         "plain": is_plain,
     }
     pd.DataFrame(table).to_feather(folder / _WORDS)
-    write_json(folder / _TARGETS, {name: own.tolist() for name, own in found.items()})
-    counted = _counts(table["word"], is_plain, counts, periods)
+    phrases = phrase_forms(targets, forms, language, exact=exact)
+    write_json(folder / _TARGETS, [{name: own.tolist() for name, own in found.items()}, phrases])
+    counted, timeline = _counts(table["word"], is_plain, counts, eras, periods)
+    written = _written(forms[words.isin(list(counted))], words, language)
     for name, own in found.items():
-        documents = counted[name].documents if name in counted else [0] * len(periods)
-        counted[name] = Counts(counts[:, own].sum(1).tolist(), counts[:, own[is_plain[own]]].sum(1).tolist(), documents)
+        ways = [[own.tolist()], *([phrases[name]] if name in phrases else [])]
+        counted[name], timeline[name] = _target_counts(ways, is_plain, eras, periods)
+        written |= _written(forms.iloc[own], pd.Series(name, forms.index[own]), language)
+    np.save(folder / TIMELINE, np.array([timeline[word] for word in counted], np.int32))
     commonest = forms.assign(key=numbers).sort_values("count").drop_duplicates("key", keep="last").set_index("key")
-    named = usual & no_noun & (noun | (capitals.meaning != "nouns"))
+    in_names = (forms["count"] * named).groupby(words).sum() > forms["count"].groupby(words).sum() / 2
+    sizes = pd.concat(
+        pd.DataFrame(era.stretches).assign(words=np.diff(era.stretches["start"], append=len(era.forms))) for era in eras
+    ).groupby("period")
     survey = Survey(
         language,
-        [len(period.stretches["start"]) for period in periods],
+        [len(era.stretches["start"]) for era in eras],
         counts.sum(1).tolist(),
-        [period.repeats for period in periods],
-        [len(period.bounds) - 1 for period in periods],
+        [era.repeats for era in eras],
+        [len(era.bounds) - 1 for era in eras],
         counted,
-        {name: _written(forms.iloc[own], language) for name, own in found.items()},
+        written,
         capitals.meaning,
-        [word for word in words[named].unique().tolist() if word in counted],
+        [word for word in in_names.index[in_names].tolist() if word in counted],
         commonest.spelling[[key for pair in variants.items() for key in pair]].to_numpy().reshape(-1, 2).tolist(),
+        *(own.reindex(range(periods), fill_value=0).tolist() for own in (sizes.words.sum(), sizes.document.nunique())),
     )
     write_json(folder / SURVEY, survey)
 
 
+def _lemma_names(best: pd.DataFrame, newer: pd.Series, is_name: np.ndarray) -> pd.Series:
+    """Each word goes by its lemma: as the text spells that, or else as its commonest form. A name is no inflection.
+
+    `newer` gives a key's number, which for an older spelling is that of the newer one.
+    """
+    own = best.base.where((best.base != "") & ~is_name, best.key)
+    same = (2 * own.map(newer) + best.noun).fillna(-1).astype(int)
+    lemmas = own.mask(same.isin(best.index), best.key.reindex(same).to_numpy())
+    ranked = best.assign(lemma=lemmas, is_lemma=same == best.index).sort_values(["is_lemma", "count"], kind="stable")
+    return ranked.groupby(["lemma", "noun"]).word.transform("last")
+
+
 def _counts(
-    words: pd.Series, is_plain: np.ndarray, counts: Numbers, periods: Sequence[PeriodText]
-) -> dict[str, Counts]:
+    words: pd.Series, is_plain: np.ndarray, counts: Numbers, eras: Sequence[EraText], periods: int
+) -> tuple[dict[str, Counts], dict[str, Numbers]]:
+    """Of the common words: by era, and by period."""
     numbers, size = words.cat.codes.to_numpy(np.int64), len(words.cat.categories)
-    table = np.zeros((3, len(periods), size), np.int64)
-    for number, period in enumerate(periods):
-        table[:2, number] = [np.bincount(numbers, counts[number] * own, size) for own in (1, is_plain)]
-        for forms, documents in period.blocks():
+    table = np.zeros((3, len(eras), size), np.int64)
+    table[:2] = [[np.bincount(numbers, era * own, size) for era in counts] for own in (1, is_plain)]
+    common = table[0].sum(0) >= COMMON
+    rows = np.where(common, common.cumsum(), 0)[numbers]
+    timeline = np.zeros((common.sum() + 1, periods), np.int32)
+    for number, era in enumerate(eras):
+        at, own = (
+            0,
+            np.repeat(era.stretches["period"].astype(np.int16), np.diff(era.stretches["start"], append=len(era.forms))),
+        )
+        for forms, documents in era.blocks():
             pairs = np.sort(documents * size + numbers[forms])
             table[2, number] += np.bincount(pairs[np.diff(pairs, prepend=-1) > 0] % size, minlength=size)
-    common = table[0].sum(0) >= COMMON
-    rows = table[:, :, common].transpose(2, 0, 1).tolist()
-    return {word: Counts(*row) for word, row in zip(words.cat.categories[common].tolist(), rows, strict=True)}
-
-
-def _written(forms: pd.DataFrame, language: str | None) -> list[str]:
-    counts = (
-        forms.groupby([lower(written, language) for written in forms.written])["count"].sum() if len(forms) else None
+            np.add.at(timeline.reshape(-1), rows[forms] * periods + own[at : (at := at + len(forms))], np.int32(1))
+    names, by_era = words.cat.categories[common].tolist(), table[:, :, common].transpose(2, 0, 1).tolist()
+    return {word: Counts(*row) for word, row in zip(names, by_era, strict=True)}, dict(
+        zip(names, timeline[1:], strict=True)
     )
-    return [] if counts is None else counts[counts > 0].sort_values(ascending=False, kind="stable").index.tolist()
+
+
+def _target_counts(
+    ways: Sequence[Sequence[Sequence[int]]], is_plain: np.ndarray, eras: Sequence[EraText], periods: int
+) -> tuple[Counts, Numbers]:
+    """Targets may share a form, and a phrase may be written as one word or as several, so each is counted alone."""
+    found = [(era, np.concatenate([era.places_of(way) for way in ways])) for era in eras]
+    by_era = [(len(own), int(is_plain[era.forms[own]].sum()), len(set(era.document_at(own)))) for era, own in found]
+    by_period = np.bincount(np.concatenate([era.period_at(own) for era, own in found]), minlength=periods)
+    return Counts(*map(list, zip(*by_era, strict=True))), by_period
+
+
+def _written(forms: pd.DataFrame, words: pd.Series, language: str | None) -> dict[str, list[str]]:
+    """The forms of each of their `words`, in lower case."""
+    table = forms.assign(word=words, form=[lower(written, language) for written in forms.written.tolist()])
+    counts = table[table["count"] > 0].groupby(["word", "form"])["count"].sum()
+    found: dict[str, list[str]] = {}
+    for word, form in counts.sort_values(ascending=False, kind="stable").index.tolist():
+        found.setdefault(word, []).append(form)
+    return found
 
 
 class Words:
@@ -126,8 +173,16 @@ class Words:
         self.names: pd.Index = table.word.cat.categories
         self.numbers: Numbers = table.word.cat.codes.to_numpy(np.int32)
         self.spellings, self.plain = table.spelling, table.plain.to_numpy()
-        self.targets: dict[str, list[int]] = read_json(survey / _TARGETS)
+        targets, phrases = read_json(survey / _TARGETS)
+        self.targets: dict[str, list[int]] = targets
+        self.phrases: dict[str, list[list[int]]] = phrases
+
+    def joined(self, era: EraText) -> EraText:
+        """With a form for each phrase after the lexicon's, and then one for the further words of any phrase."""
+        return era.with_phrases(list(self.phrases.values()), len(self.numbers))
 
     def rows(self, words: Sequence[str]) -> Numbers:
-        """For each form, the place of its word among `words`, or -1."""
-        return pd.Index(words, dtype=str).get_indexer(self.names).astype(np.int32)[self.numbers]
+        """For each form of a `joined` era, the place of its word among `words`, or -1."""
+        index = pd.Index(words, dtype=str)
+        of_phrases = index.get_indexer(pd.Index(list(self.phrases), dtype=str))
+        return np.r_[index.get_indexer(self.names)[self.numbers], of_phrases, -1].astype(np.int32)

@@ -1,6 +1,6 @@
 """Spellings of one word that divide by period, as Thier and Tier do.
 
-One must give way to the other between the first and the last period, they must differ only as spellings do, and they
+One must give way to the other between the first and the last era, they must differ only as spellings do, and they
 must stand beside the same words.
 """
 
@@ -12,7 +12,7 @@ from itertools import takewhile
 import numpy as np
 import pandas as pd
 
-from raysem.corpus.period import PeriodText
+from raysem.corpus.era import EraText
 from raysem.corpus.repeats import Numbers
 
 LEAN = 4
@@ -33,7 +33,7 @@ _DOUBLED = (r"(.)\1", r"\1")
 
 
 def spelling_variants(
-    keys: pd.Index, of_form: Numbers, ends: Sequence[PeriodText], capital: np.ndarray, language: str | None
+    keys: pd.Index, of_form: Numbers, ends: Sequence[EraText], capital: np.ndarray, language: str | None
 ) -> dict[int, int]:
     """From the first period's spelling to the last's, as numbers in `keys`, the commonest first.
 
@@ -124,13 +124,13 @@ def _less_a_letter(word: str) -> set[str]:
     return {word, *(word[:at] + word[at + 1 :] for at in range(len(word)))}
 
 
-def _company(period: PeriodText, of_form: Numbers, keys: pd.Series, common: Numbers) -> np.ndarray:
+def _company(era: EraText, of_form: Numbers, keys: pd.Series, common: Numbers) -> np.ndarray:
     """A unit vector for each of `keys`, of the common words just before and after it."""
     distinct, rows = np.unique(np.array(keys, int), return_inverse=True)
     row_of, column_of = (pd.Index(own).get_indexer(of_form) for own in (distinct, common))
-    places = np.flatnonzero((row_of >= 0)[period.forms[1:-1]]) + 1
+    places = np.flatnonzero((row_of >= 0)[era.forms[1:-1]]) + 1
     counts = np.zeros((len(distinct), 2, NEIGHBOURS + 1))
     for side, step in enumerate((-1, 1)):
-        np.add.at(counts, (row_of[period.forms[places]], side, column_of[period.forms[places + step]]), 1)
+        np.add.at(counts, (row_of[era.forms[places]], side, column_of[era.forms[places + step]]), 1)
     shares = counts[..., :-1].reshape(len(distinct), 2 * NEIGHBOURS) ** 0.75
     return (shares / np.maximum(np.linalg.norm(shares, axis=1, keepdims=True), 1e-9))[rows]

@@ -78,6 +78,15 @@ class ColumnNames(NamedTuple):
     document: str | None = None
 
 
+class Dividing(NamedTuple):
+    """How a text is divided: into the named `periods`, into periods of `every` so many years, or by its own values."""
+
+    periods: list[str] | None = None
+    columns: ColumnNames = ColumnNames()
+    every: int | None = None
+    like_years: bool = True
+
+
 Layout = Literal["files", "table", "token", "lemma", "uses"]
 """Files that are read by their endings, one table, a sentence of tokens or of lemmas a line, or a usage graph."""
 
@@ -99,6 +108,17 @@ class ChangeData:
     columns: ColumnNames = field(default_factory=ColumnNames)
     described: Described = field(default_factory=dict)
     language: str = "auto"
+    every: int | None = None
+    like_years: bool = True
     gold: dict[str, float] = field(default_factory=dict)
     binary_gold: dict[str, float] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+
+    @property
+    def is_own_text(self) -> bool:
+        """Whether it is prose as people have it, and not in a data set's published layout."""
+        return self.layout in ("files", "table")
+
+    @property
+    def dividing(self) -> Dividing:
+        return Dividing(self.periods, self.columns, self.every, self.like_years)

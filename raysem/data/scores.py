@@ -20,6 +20,7 @@ _GRADED = ("score", "changegraded", "graded", "change", "gold", "truth", "distan
 _LABELS = ("label", "changed", "changebinary", "binary", "tag", "prediction")
 _RELATEDNESS = ("compare", "relatedness")
 _TRUTH = {"t": 1.0, "true": 1.0, "yes": 1.0, "same": 1.0, "f": 0.0, "false": 0.0, "no": 0.0, "different": 0.0}
+LONGEST_PHRASE = 5
 _NO_VALUE = {"", "na", "n/a", "nan", "none", "null", "-"}
 
 
@@ -140,7 +141,7 @@ def _bare_records(path: Path, lines: list[str]) -> Iterator[Record]:
 
 
 def read_words(path: Path) -> list[str]:
-    """A list of words: one on each line, or a table's first column, or its column headed word."""
+    """A list of words or phrases: one on each line, or a table's first column, or its column headed word."""
     rows = [[normal(cell.strip().strip('"')) for cell in re.split(r"[\t;,|]", line)] for line in read_lines(path)]
     rows, column, titles = [c for c in rows if any(c) and not c[0].startswith(("sep=", "```"))], 0, True
     for number, cells in enumerate(rows[:HEADER_WITHIN]):
@@ -162,8 +163,12 @@ def read_words(path: Path) -> list[str]:
     words = list(dict.fromkeys(unguard(cells[column]) for cells in rows if any(cells[column : column + 1])))
     if not words:
         raise InputError(f"{path}: no words found. Write one word on each line.")
-    if phrase := next((word for word in words if len(word.split()) > 1), None):
-        raise InputError(f'{path}: "{phrase}" is not a single word. Write one word on each line, with no title.')
+    for word in (word for word in words if len(word.split()) > 1):
+        if len(word.split()) > LONGEST_PHRASE or re.search(r"[:#()]| [-\d.]+$", word):
+            raise InputError(
+                f'{path}: "{word}" is neither a word nor a phrase of up to {LONGEST_PHRASE} words. Write one on each '
+                "line, with no title."
+            )
     return words
 
 

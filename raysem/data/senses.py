@@ -37,7 +37,7 @@ def read_senses(path: Path) -> list[MarkedText]:
     if not path.is_dir():
         texts = list(_table(path))
     elif index := next(path.rglob("index.sense"), None):
-        texts = list(_wordnet(index.parent))
+        texts = list(wordnet_examples(index.parent))
     else:
         texts = [text for file in sorted(path.rglob("tagfiles/*.xml")) for text in read_semcor_file(file)]
     if not texts:
@@ -105,6 +105,10 @@ class Definition(NamedTuple):
     seen: int
 
     @property
+    def lemma(self) -> str:
+        return self.text[: self.mark.end]
+
+    @property
     def wording(self) -> str:
         return self.text[self.mark.end + 2 :]
 
@@ -113,16 +117,22 @@ class Definition(NamedTuple):
         return MarkedText(self.text, [self.mark])
 
 
-def read_definitions(path: Path) -> list[Definition]:
-    """Those of WordNet's one-word lemmas, each up to its first semicolon."""
+def wordnet_files(path: Path) -> tuple[Path, list[Path]]:
+    """The folder at or under `path` that holds the definitions, and their files."""
     index = next(path.rglob("index.sense"), None)
     if index is None:
-        raise InputError(f"{path}: this is not WordNet's folder. Get it with `raysem data get wordnet`.")
-    keys = _sense_keys(index.parent)
+        raise InputError(f"{path} does not hold WordNet, unpacked. Remove it, and run `raysem data get wordnet`.")
+    names = (own for name in _WORDNET_FILES.values() for own in (f"data.{name}", f"{name}.exc"))
+    return index.parent, [index, *(index.parent / name for name in names)]
+
+
+def read_definitions(path: Path) -> list[Definition]:
+    """Those of WordNet's one-word lemmas, each up to its first semicolon."""
+    keys = _sense_keys(folder := wordnet_files(path)[0])
     return [
         Definition(f"{lemma}: {wording}", _keyed(0, len(lemma), lemma, key), seen)
         for kind, name in _WORDNET_FILES.items()
-        for line in read_lines(index.parent / f"data.{name}")
+        for line in read_lines(folder / f"data.{name}")
         if (wording := re.split('[;"]', line.partition("|")[2])[0].strip(" :"))
         for lemma, key, seen in keys[kind, line[:8]]
         if "_" not in lemma
@@ -138,7 +148,7 @@ def _sense_keys(folder: Path) -> dict[tuple[str, str], list[tuple[str, str, int]
     return keys
 
 
-def _wordnet(folder: Path) -> Iterator[MarkedText]:
+def wordnet_examples(folder: Path) -> Iterator[MarkedText]:
     """Each example, marked where it holds one of its synset's words."""
     keys = _sense_keys(folder)
     for kind, name in _WORDNET_FILES.items():

@@ -4,7 +4,7 @@ import csv
 import heapq
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -147,8 +147,12 @@ def _holds_rows(row: Row, separator: str, width: int) -> bool:
     return len(lines) > 1 and min(map(len, lines)) >= width and any(len(own) == 1 and "0" in min(own) for own in shapes)
 
 
+def guard(cell: str) -> str:
+    """With an apostrophe before a would-be formula."""
+    return f"'{cell}" if _FORMULA.match(cell) else cell
+
+
 def unguard(cell: str) -> str:
-    """Undo the apostrophe that `write_table` puts before a would-be formula."""
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 
@@ -160,6 +164,5 @@ def write_table(path: Path, rows: Iterable[Sequence[object]], header: Sequence[s
     with written_aside(path) as aside, aside.open("w", encoding="utf-8", newline="") as stream:
         writer = csv.writer(stream, delimiter="\t", lineterminator="\n")
         if header:
-            writer.writerow(header)
-            rows = ([f"'{c}" if isinstance(c, str) and _FORMULA.match(c) else c for c in row] for row in rows)
+            rows = ([guard(cell) if isinstance(cell, str) else cell for cell in row] for row in chain([header], rows))
         writer.writerows(rows)

@@ -2,12 +2,23 @@
 
 import re
 
-_CLASS_SUFFIX = re.compile(r"(?<=\w)_(nn|vb|jj|rb|n|v|a|noun|verb|adj|adv)$", re.IGNORECASE)
+CLASS_SUFFIX = re.compile(r"_(nn|vb|jj|rb|n|v|a|noun|verb|adj|adv)$", re.IGNORECASE)
 
 
 def bare(target: str) -> str:
     """The target without a word-class suffix such as `_nn`, which belongs to its name and not to any text."""
-    return _CLASS_SUFFIX.sub("", target)
+    return CLASS_SUFFIX.sub("", target) or target
+
+
+def word_class(target: str) -> str:
+    """n, v, a or r, as WordNet has them, if the target's suffix gives one."""
+    suffix = target[len(bare(target)) + 1 :].lower()
+    return {"jj": "a", "adv": "r"}.get(suffix, suffix[:1])
+
+
+def words_of(target: str) -> list[str]:
+    """A phrase has spaces or underscores between its words."""
+    return re.findall(r"[^\s_]+", bare(target))
 
 
 def english_forms(word: str, *, verb: bool) -> set[str]:

@@ -28,6 +28,8 @@ class Use(NamedTuple):
     word: str
     usage: Usage | None
     wrong: bool
+    identifier: str
+    date: str
 
 
 def uses_files(folder: Path) -> list[Path]:
@@ -66,7 +68,7 @@ def grouping_name(grouping: str) -> str:
 
 
 def read_uses(file: Path) -> Iterator[Use]:
-    table = read_table(file, _COLUMNS, _COLUMNS, quoted=False)
+    table = read_table(file, _COLUMNS | {"identifier": ["identifier"], "date": ["date"]}, _COLUMNS, quoted=False)
     if table is None:
         raise InputError(f"{file}: no header with lemma, grouping, context and indexes_target_token. Add it.")
     for line, cells in table:
@@ -82,4 +84,5 @@ def read_uses(file: Path) -> Iterator[Use]:
             or meant(word, usages[-1])
             or (usages[-1] if usages[-1].target.strip() and end <= len(texts[-1]) else None)
         )
-        yield Use(line, cells["grouping"].strip(' "'), word, usage, not right)
+        grouping, identifier, date = (cells.get(name, "").strip(' "') for name in ("grouping", "identifier", "date"))
+        yield Use(line, grouping, word, usage, not right, identifier, date)

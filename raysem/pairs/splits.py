@@ -24,6 +24,7 @@ class Splits:
     report: list[Pair]
     test: list[Pair]
     senses: list[MarkedText] = field(default_factory=list)
+    held_out: list[MarkedText] = field(default_factory=list)
 
     def training(self, settings: PairSettings) -> list[Pair]:
         pairs = self.train + (self.augment if settings.augment else [])
@@ -34,7 +35,7 @@ class Splits:
 
     @property
     def _marked(self) -> dict[str, list[MarkedText]]:
-        return {"senses": self.senses} if self.senses else {}
+        return {"senses": self.senses, "held_out": self.held_out} if self.senses else {}
 
     @classmethod
     def load(cls, path: Path) -> "Splits":
@@ -43,8 +44,11 @@ class Splits:
         def pair(row: dict) -> Pair:
             return replace(Pair(**row), first=Usage(*row["first"]), second=Usage(*row["second"]))
 
-        senses = [MarkedText(text, [Mark(*mark) for mark in marks]) for text, marks in saved.get("senses", ())]
-        return cls(**{role: [pair(row) for row in saved[role]] for role in _ROLES}, senses=senses)
+        senses, held_out = (
+            [MarkedText(text, [Mark(*mark) for mark in marks]) for text, marks in saved.get(name, ())]
+            for name in ("senses", "held_out")
+        )
+        return cls(**{role: [pair(row) for row in saved[role]] for role in _ROLES}, senses=senses, held_out=held_out)
 
 
 def _usages_by_word(senses: Sequence[MarkedText]) -> dict[str, list[tuple[Usage, Mark]]]:
@@ -117,8 +121,11 @@ def make_splits(
     select, report = given_or_held_out("select", select), given_or_held_out("report", report)
     kept, unseen = {pair.word for pair in train} - held, {pair.word for pair in (*select, *report, *test)}
     train, usable = [p for p in train if p.word in kept], [p for p in augment if p.word not in unseen]
-    marked = [MarkedText(text, own) for text, marks in senses if (own := [m for m in marks if m.word not in held])]
-    splits = Splits(train, usable, select, report, list(test), marked + _of_rival_senses(definitions, marked))
+    marked, apart = (
+        [MarkedText(text, own) for text, marks in senses if (own := [m for m in marks if (m.word in held) == is_held])]
+        for is_held in (False, True)
+    )
+    splits = Splits(train, usable, select, report, list(test), marked + _of_rival_senses(definitions, marked), apart)
     if senses and not _tells_senses_apart(marked):
         raise InputError("pairs.senses: no word has two senses that differ in their group. Mark some that do.")
     for name, labelled in (("train", splits.train), ("select", select)):

@@ -21,12 +21,13 @@ VECTORS = "vectors.npy"
 
 
 class Embedder(NamedTuple):
-    """An encoder's files, how it was trained, and what people call it."""
+    """An encoder's files, how it was trained, what people call it, and the grain of its senses if that is known."""
 
     files: Artifact
     blueprint: Blueprint
     model: str | None
     encoder: str
+    grain: float | None = None
 
     def summary(self, given: EmbeddingSettings) -> EncoderSummary:
         own = given.reading(self.blueprint)

@@ -3,13 +3,14 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from importlib.metadata import version
+from itertools import islice
 from pathlib import Path
 
-from raysem.change.assessment import Tuned, assess
+from raysem.change.assessment import Tuned
 from raysem.config.schema import Config
 from raysem.files import write_json
 from raysem.pipeline.change.measuring import Dataset
-from raysem.pipeline.change.results import means, write_ranking
+from raysem.pipeline.change.results import conclude_ranking, means, write_ranking
 from raysem.pipeline.pairs.results import Winners, conclude
 from raysem.pipeline.plan import Plan
 from raysem.pipeline.stages import Artifact, Inputs, Job, Stage, key_of, versioned
@@ -49,7 +50,7 @@ def ensemble_stage(
     return Stage("ensemble", ensemble, inputs, settings, output, "inference" if pairs else "plain", published=results)
 
 
-@versioned(1)
+@versioned(2)
 def ensemble(
     job: Job,
     findings: Findings,
@@ -59,15 +60,20 @@ def ensemble(
     lexicon: Path | None = None,
     encoders: Sequence[Path] = (),
     weights: Sequence[Path] = (),
+    samples: Sequence[Path] = (),
+    vectors: Sequence[Path] = (),
 ) -> None:
+    """`samples` and `vectors` are those of the data sets that have text, one after another."""
     pairs = conclude(job, findings.pairs, splits, lexicon, encoders, weights) if findings.pairs and splits else None
     scores, notes = (list(pairs.scores), [*notes, *pairs.notes]) if pairs else ([], notes)
     fixed_theta = config.change.theta.value if config.change else None
-    assessed, rankings = [], {}
+    assessed, rankings, pages, folders, shards = [], {}, {}, iter(samples), iter(vectors)
     for dataset in findings.datasets:
         name, synthetic = dataset.measured.name, dataset.measured.synthetic
-        assessed.append(assessment := assess(dataset.measured, findings.tuned.get(name), fixed_theta))
-        rankings[name] = write_ranking(job.out, dataset, assessment, findings.embeddings.get(name))
+        concluded = conclude_ranking(dataset, findings.tuned.get(name), fixed_theta)
+        assessed.append(assessment := concluded.assessment)
+        own = next(folders) if dataset.periods else None, list(islice(shards, dataset.shards))
+        rankings[name], pages[name] = write_ranking(job.out, dataset, concluded, *own, findings.embeddings.get(name))
         scores += [Score(name, metric, *estimate, synthetic) for metric, estimate in assessment.metrics.items()]
     scores += means(findings.datasets, assessed)
     summary = Summary(
@@ -83,4 +89,4 @@ def ensemble(
         config=config.model_dump(mode="json"),
     )
     write_json(job.out / "summary.json", summary, indent=2)
-    write_page(job.out, summary)
+    write_page(job.out, summary, pages)

@@ -16,6 +16,7 @@ from raysem.pipeline.sources import peek
 WRITTEN = ".raysem-files.json"
 """The hashes of the files that raysem wrote into a folder, by their names."""
 _FILES = ("report.html", "ranking.tsv", "words.json", "summary.json", "unscored.tsv", "spellings.tsv")
+_SENSE_FILES = ("senses.tsv", "usages.tsv", "timeline.tsv", "turns.tsv", "turnover.tsv")
 _THETA_FILES = ("theta.tsv", "theta.png")
 
 
@@ -33,7 +34,8 @@ def prepare_out(out: Path, config: Config, workspace: Path | None) -> None:
     for option, folder in (("--out", out), ("--workspace", workspace)):
         if inside := [text for text in texts if folder and folder.resolve().is_relative_to(text)]:
             raise InputError(f"{folder} lies in {inside[0]}, all of which is read as text. Choose another {option}.")
-    names = [*_FILES, *(_THETA_FILES if config.change.method == "circe" else ()), *answer_files(name)]
+    names = [*_FILES, *_SENSE_FILES, *answer_files(name), *["vectors.npy"] * config.change.senses.vectors]
+    names += _THETA_FILES if config.change.method == "circe" else ()
     for file in (out / own for own in {*names, *_written(out)}):
         if file.resolve() in inputs.values():
             raise InputError(

@@ -1,6 +1,6 @@
 """The order of the work. Ray's runner, the one for one process, the dry run and "is it finished?" follow it."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple, Protocol
@@ -51,14 +51,17 @@ class Work:
     def texts(self) -> dict[str, TextPlan]:
         plan = self.plan
         texts = {d.name: plan_text(d, d.index, plan.cache, plan.config.seed) for d in plan.datasets if d.index}
-        for note in (note for name, text in texts.items() for note in about(name, text.notes)):
+        self._tell(texts)
+        return texts
+
+    def _tell(self, datasets: Mapping[str, TextPlan | Examination]) -> None:
+        for note in (note for name, own in datasets.items() for note in about(name, own.notes)):
             self.notes.append(note)
             self._say(note.text)
-        return texts
 
     def _sampling(self, *, waiting: bool) -> dict[str, Stage]:
         own = [d for d in self.plan.datasets if d.index and (d.name in self._waiting) == waiting]
-        return {d.name: sampling(self.texts[d.name], d.config, self.plan.config.seed) for d in own}
+        return {d.name: sampling(d, self.texts[d.name], self.plan.config.seed) for d in own}
 
     @cached_property
     def listed_samples(self) -> dict[str, Stage]:
@@ -70,9 +73,11 @@ class Work:
 
     def _examine(self, samples: dict[str, Stage], trained: Embedder | None) -> dict[str, Examination]:
         cache, seed, own = self.plan.cache, self.plan.config.seed, [d for d in self.plan.datasets if d.name in samples]
-        return {
+        found = {
             d.name: examine(d, self.texts[d.name], samples[d.name], d.embedder or trained, cache, seed) for d in own
         }
+        self._tell(found)
+        return found
 
     @cached_property
     def listed(self) -> dict[str, Examination]:
@@ -116,7 +121,13 @@ class Work:
             if dataset.name in examined and (embedder := examined[dataset.name].embedder)
         }
         findings = Findings(pairs[0] if pairs else None, self.datasets, tuned, embeddings)
-        return ensemble_stage(plan, findings, self.notes, pairs[1] if pairs else {}, self._aside, self._results)
+        in_order = [(examined[d.name], d.config.senses.vectors) for d in plan.datasets if d.name in examined]
+        inputs = {
+            **(pairs[1] if pairs else {}),
+            "samples": [own.samples for own, _ in in_order],
+            "vectors": [shard for own, wanted in in_order if wanted for shard in own.vectors],
+        }
+        return ensemble_stage(plan, findings, self.notes, inputs, self._aside, self._results)
 
 
 def _pair_inputs(work: Work) -> list[Stage]:

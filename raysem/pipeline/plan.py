@@ -47,6 +47,7 @@ def about(dataset: str, notes: list[Note]) -> list[Note]:
 def _change_identity(change: ChangeConfig) -> Identity:
     """Encoders count by their content, which each data set adds. A part that a blend leaves out has the weight 0."""
     apart = {"theta": {"trials"}, "classifier": {"encoder"}, "embedding": {"encoder", "model"}}
+    apart["senses"] = {"definitions", "vectors"}
     shared = change.model_dump(mode="json", exclude={"datasets": True, **apart})
     shared["embedding"]["model is pairs"] = change.embedding.model == "pairs"
     for blend in ("weights", "unfamiliar_weights", "discovery_weights"):

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from raysem.data.addresses import FILES, AddressSettings, write_addresses
 from raysem.data.downloads import data_home, fetch, source_named
+from raysem.data.senses import wordnet_files
 from raysem.encoder.blueprint import read_blueprint
 from raysem.encoder.settings import TrainingSettings
 from raysem.encoder.source import check_fits, transformer_files, transformer_folder, tuning_files, with_revision
@@ -14,6 +15,7 @@ from raysem.pairs.manifest import is_model, locate_encoder
 from raysem.pairs.tagger import TAGGER, tagger_files
 from raysem.pipeline.embedding import Embedder
 from raysem.pipeline.stages import Artifact, Cache, versioned
+from raysem.senses.grain import read_grain
 
 
 def is_synthetic(reference: str | None) -> bool:
@@ -105,6 +107,12 @@ class Sources:
         folder = find_tagger(reference) or self.path(reference or "", "pairs.tagger") / "taggers" / TAGGER
         return Artifact.of(folder, tagger_files(folder))
 
+    def wordnet(self, reference: str | None) -> Artifact | None:
+        """`auto` takes it if it has been downloaded."""
+        key = "change.senses.definitions"
+        folder = peek("data:wordnet", key) if reference == "auto" else reference and self.path(reference, key)
+        return Artifact.of(*wordnet_files(folder)) if folder else None
+
     def encoder(self, settings: TrainingSettings) -> Artifact:
         """The driver fetches it and hands it to the workers, which then need no network."""
         if settings.encoder not in self.encoders:
@@ -113,9 +121,11 @@ class Sources:
         return self.encoders[settings.encoder]
 
     def embedder(self, settings: TrainingSettings, model: str | None) -> Embedder:
-        name, blueprint = settings.encoder, read_blueprint(locate_encoder(settings.encoder))
+        name, blueprint = settings.encoder, read_blueprint(folder := locate_encoder(settings.encoder))
         under = blueprint.base or (name if is_model(name) else with_revision(name))
-        return Embedder(self.encoder(settings), blueprint, model or (name if is_model(name) else None), under)
+        return Embedder(
+            self.encoder(settings), blueprint, model or (name if is_model(name) else None), under, read_grain(folder)
+        )
 
     def _whole(self, folder: Path) -> Artifact:
         """Adapters and the hub encoder under them become one folder of links."""

@@ -11,7 +11,7 @@ from raysem.report.records import Summary
 from raysem.report.summary import measured_with, ranking_heading, tables
 
 
-def write_page(results: Path, summary: Summary) -> None:
+def write_page(results: Path, summary: Summary, pages: object) -> None:
     from jinja2 import Environment, PackageLoader
 
     folders = {name: results / "rankings" / name for name in summary["change"]}

@@ -7,6 +7,9 @@ from typing import Any
 
 from raysem.report.records import PairsSummary, ScoreRow, TrialSummary
 
+COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#000000", "#999999")
+"""Okabe and Ito's, which colour-blind readers can tell apart."""
+
 
 def _figure(width: float, height: float) -> Any:
     from matplotlib.figure import Figure
@@ -31,6 +34,34 @@ def plot_theta(
     axes.set(xlabel="θ (0 is SGNS alone, 1 the time classifier alone)", ylabel="Spearman's ρ", title=title)
     axes.legend(frameon=False)
     path.write_bytes(_png(figure))
+
+
+def plot_senses(axes: Any, senses: Any, timeline: Any, turns: Any) -> Any:
+    """One word's rows of those three tables."""
+    from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+    periods = list(dict.fromkeys(timeline.period))
+    for number, sense in enumerate(senses.itertuples()):
+        own, colour = (
+            timeline[timeline.sense == sense.sense].reset_index().dropna(subset="share"),
+            COLOURS[number % len(COLOURS)],
+        )
+        label = _plain(sense.label + f" ({sense.verdict})" * (sense.verdict != "stable"))
+        axes.plot(own.index, own.share, marker="osD^v"[number % 5], markersize=4, color=colour, label=label)
+        axes.fill_between(own.index, own.low, own.high, color=colour, alpha=0.15, linewidth=0)
+    for period in turns.period:
+        axes.axvline(periods.index(period) - 0.5, color="grey", linestyle="--")
+    ticks = [int(n) for n in MaxNLocator(8, integer=True).tick_values(0, len(periods) - 1) if 0 <= n < len(periods)]
+    axes.set_xticks(ticks, [_plain(periods[n]) for n in ticks], rotation=30, horizontalalignment="right")
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.set(title=_plain(senses.word.iloc[0]), ylabel="Share of usages, with its 95% band", ylim=(0, 1))
+    axes.legend(frameon=False, fontsize="small")
+    return axes
+
+
+def _plain(text: str) -> str:
+    """matplotlib reads what stands between dollar signs as mathematics."""
+    return text.replace("$", r"\$")
 
 
 def pair_plots(pairs: PairsSummary, all_scores: Sequence[ScoreRow]) -> Iterator[tuple[str, bytes]]:
@@ -66,7 +97,7 @@ def _parameters(searched: Sequence[str], trials: Mapping[str, Sequence[TrialSumm
         values = [value for own in points.values() for value, _ in own]
         numeric = all(type(value) in (int, float) for value in values)
         for number, (name, own) in enumerate(points.items()):
-            across = [value if numeric else str(value)[-24:].replace("$", r"\$") for value, _ in own]
+            across = [value if numeric else _plain(str(value)[-24:]) for value, _ in own]
             axes.scatter(across, [score for _, score in own], color=f"C{number}", label=name if place == 1 else None)
         if numeric and 0 < 4 * min(values) < max(values):
             axes.set_xscale("log")

@@ -1,6 +1,10 @@
 """The records of a sweep's results, as summary.json holds them."""
 
-from typing import Any, Literal, NamedTuple, TypedDict
+from typing import Any, Literal, NamedTuple, Required, TypedDict
+
+from raysem.change.examples import Example
+from raysem.senses.profile import Sense
+from raysem.senses.verdicts import Fate
 
 RESULTS_FORMAT = 1
 
@@ -87,6 +91,7 @@ class RankingSummary(TypedDict):
     theta_source: str | None
     words: int
     changed: int | None
+    examined: int
     top: list[str]
     unscored: dict[str, list[int]]
     embedding: EncoderSummary | None
@@ -98,6 +103,30 @@ class PeriodSummary(TypedDict):
     name: str
     documents: int
     words: int
+
+
+class SenseEntry(Sense):
+    verdict: Fate
+    p_corrected: float | None
+    examples: list[Example]
+
+
+class WordEntry(TypedDict, total=False):
+    """A word in words.json, which has the columns of ranking.tsv too. Only an examined word has `clusters`, its senses.
+
+    `counts`, `usages` (the examined ones) and `examples` are by period, and `neighbours` and `collocates` by era.
+    """
+
+    word: Required[str]
+    counts: list[int]
+    forms: list[str]
+    neighbours: list[list[str]]
+    collocates: list[list[str]]
+    clusters: list[SenseEntry]
+    usages: list[int]
+    examples: list[list[Example]]
+    turns: list[tuple[int, int, int]]
+    formulas: list[str]
 
 
 class PaperSummary(TypedDict):

@@ -1,6 +1,7 @@
-"""Whether two periods' usages differ by more than their documents do: a permutation test of the energy distance."""
+"""Permutation tests, and that of whether two periods' usages differ by more than their documents do."""
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -55,24 +56,38 @@ def energy_test(
         return energy(later, reach := later @ sums, 1 - later, sums.sum(0) - reach)
 
     (found,), (scale,) = split(observed[None])
-    rng, reached, done, tried = np.random.default_rng(seed), 0, 0, []
+    rng = np.random.default_rng(seed)
     a, b = (
         rng.multinomial(int(own.sum()), own / own.sum(), DOCUMENT_RESAMPLES).astype(float)
         for own in (observed, 1 - observed)
     )
     error = energy(a, a @ sums, b, b @ sums)[0].std(ddof=1)
-    while reached < ENOUGH and done < permutations:
-        count = min(max(done, 100), 2000, permutations - done)
-        tried.append(split(rng.permuted(np.tile(observed, (count, 1)), axis=1))[0])
-        hits = tried[-1] >= found - 1e-9 * scale
-        count = min(count, int(np.searchsorted(hits.cumsum(), ENOUGH - reached)) + 1)
-        reached, done = reached + int(hits[:count].sum()), done + count
-    scale, p_value = scale or 1.0, (reached + 1) / (done + 1)
-    if not reached and done >= PERMUTATIONS:
-        # A split and its mirror image may give one distance, and no chance is below that of the split itself.
-        least = 2 / math.comb(len(observed), int(observed.sum()))
-        p_value = min(p_value, max(_beyond(np.concatenate(tried), found), least, 1e-12))
-    return Difference(float(found / scale), p_value, float(error / scale))
+
+    def draw(count: int) -> Array:
+        return split(rng.permuted(np.tile(observed, (count, 1)), axis=1))[0][:, None] / (scale or 1.0)
+
+    # A split and its mirror image may give one distance, and no chance is below that of the split itself.
+    effect, least = float(found / (scale or 1.0)), 2 / math.comb(len(observed), int(observed.sum()))
+    return Difference(
+        effect, *sequential_p(np.array([effect]), draw, permutations, least), float(error / (scale or 1.0))
+    )
+
+
+def sequential_p(found: Array, draw: Callable[[int], Array], permutations: int, least: float) -> list[float]:
+    """The p-value of each statistic `found`. `draw` gives them for so many permutations, [permutations, statistics].
+
+    An estimate from the tail is never under `least`.
+    """
+    tried, bar = np.empty((0, len(found))), found - 1e-9
+    while len(tried) < permutations and (tried >= bar).sum(0).min() < ENOUGH:
+        tried = np.r_[tried, draw(min(max(len(tried), 100), 2000, permutations - len(tried)))]
+    p_values = []
+    for own, hits, value in zip(tried.T, (tried >= bar).T, found, strict=True):
+        done = min(len(own), int(np.searchsorted(hits.cumsum(), ENOUGH)) + 1)
+        p_values.append((int(hits[:done].sum()) + 1) / (done + 1))
+        if not hits.any() and done >= PERMUTATIONS:
+            p_values[-1] = min(p_values[-1], max(_beyond(own, value), least, 1e-12))
+    return p_values
 
 
 def _beyond(tried: Array, found: float) -> float:

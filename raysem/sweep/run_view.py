@@ -14,6 +14,8 @@ from raysem.sweep.ledger.records import Ledger, TrialRecord
 from raysem.tracking.runs import Point, Run, Status
 
 _STATUS: dict[str, Status] = {"complete": "FINISHED", "pruned": "FINISHED", "failed": "FAILED", "running": "RUNNING"}
+LARGEST_TABLE = 3_000_000
+"""Bytes of a file that MLflow also shows as a table. Its UI stalls on more."""
 
 
 class RunView:
@@ -103,7 +105,7 @@ class RunView:
         tables = {
             name.removeprefix("rankings/").replace("/", "-").replace(".tsv", ".json"): path
             for name, path in named.items()
-            if name.endswith(".tsv") and not name.startswith("answer/")
+            if name.endswith(".tsv") and not name.startswith("answer/") and path.stat().st_size < LARGEST_TABLE
         }
         return Run(
             ensemble.get("run", "ensemble"),

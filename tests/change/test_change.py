@@ -18,7 +18,7 @@ from raysem.change.samples import LARGEST_SHARD, shard_bounds
 from raysem.change.settings import ClassifierSettings, SgnsSettings
 from raysem.change.sgns import Space, aligned_distances, frequency_thresholds, train_sgns
 from raysem.change.time_classifier import TimeClassifier, balanced_samples, unique_words
-from raysem.corpus.period import PeriodText
+from raysem.corpus.era import EraText
 from raysem.corpus.survey import Words
 from raysem.encoder.training import Saving
 from raysem.files import Shelf
@@ -113,7 +113,7 @@ def test_the_context_model_finds_the_change_and_each_periods_neighbours(project,
     words = context_words(counts)
     rows, totals = Words(found.index.survey.output.path).rows(words), np.array([counts[word] for word in words])
     periods = [
-        [(rows[forms], own) for forms, own in PeriodText(stage.output.path).blocks()] for stage in found.index.periods
+        [(rows[forms], own) for forms, own in EraText(stage.output.path).blocks()] for stage in found.index.periods
     ]
     matrices = [count_contexts(blocks.copy, len(words), len(words)) for blocks in periods]
     model = ContextModel.fit(matrices, words, totals.sum(1))

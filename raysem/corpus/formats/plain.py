@@ -37,10 +37,11 @@ def lemma_lines(path: Path) -> Iterator[Passage]:
 
 def uses(path: Path) -> Iterator[Passage]:
     for use in read_uses(path):
-        place, usage, columns = f"line {use.line}", use.usage, {"grouping": grouping_name(use.grouping)}
+        place, usage = f"line {use.line}", use.usage
+        columns = {"grouping": grouping_name(use.grouping), "date": use.date}
         if usage is None:
             yield Passage(place, columns=columns, left_out="whose span marks no word")
             continue
         tokens = [*(Token(*span) for span in word_spans(usage.before)), Token(usage.start, usage.end, use.word, MARKED)]
         tokens += [Token(usage.end + start, usage.end + end) for start, end in word_spans(usage.after)]
-        yield Passage(place, sentences=[Sentence(usage.text, tokens)], columns=columns)
+        yield Passage(place, sentences=[Sentence(usage.text, tokens)], document=use.identifier, columns=columns)

@@ -22,11 +22,12 @@ _HALF_A_CHARACTER = re.compile("[\ud800-\udfff]")
 
 
 class Row(NamedTuple):
-    """`cells` is None on a sheet that has no header."""
+    """`cells` is None on a sheet that has no header. `name` is what its own program calls it, if not its `place`."""
 
     place: str
     cells: dict[str, str] | None
     sheet: str = ""
+    name: str = ""
 
 
 Wanted = Callable[[str], bool]
@@ -35,7 +36,7 @@ Wanted = Callable[[str], bool]
 
 def read(path: Path, text_column: str | None) -> Iterator[Passage]:
     keys = [column_key(text_column)] if text_column else columns.TEXT
-    number, found = 0, False
+    found = False
     for sheet, rows in groupby(read_rows(path, lambda name: column_key(name) in keys), lambda row: row.sheet):
         first = list(islice(rows, FIRST_ROWS))
         if first[0].cells is None:
@@ -43,9 +44,9 @@ def read(path: Path, text_column: str | None) -> Iterator[Passage]:
             yield from (Passage(row.place, document=row.place, left_out=why) for row in chain(first, rows))
             continue
         found, name = True, columns.text_column(path, [row.cells or {} for row in first], text_column)
-        for place, cells, _ in chain(first, rows):
-            cells, number = cells or {}, number + 1
-            yield Passage(place, cells.pop(name, ""), (), f"row {number}", cells, name)
+        for row in chain(first, rows):
+            cells = row.cells or {}
+            yield Passage(row.place, cells.pop(name, ""), (), row.name or row.place, cells, name)
     if not found:
         raise InputError(
             f"{path}: no header with a column for the text ({some(keys, 4)}) and rows under it. Name the column with "
@@ -69,7 +70,10 @@ def _cell(value: object) -> str:
 
 
 def _delimited(path: Path, wanted: Wanted) -> Iterator[Row]:
-    return (Row(f"line {line}", cells) for line, cells in open_whole(path, lambda names: _telling(names, wanted)))
+    breaks = 0  # A spreadsheet counts a cell of several lines as one row.
+    for line, cells in open_whole(path, lambda names: _telling(names, wanted)):
+        name, breaks = f"row {line - breaks}", breaks + sum(cell.count("\n") for cell in cells.values())
+        yield Row(f"line {line}", cells, name=name)
 
 
 def _flat(row: Mapping[str, object], prefix: str = "") -> dict[str, str]:
@@ -102,7 +106,7 @@ def _parquet(path: Path, _: Wanted) -> Iterator[Row]:
 
     try:
         rows = (row for batch in parquet.ParquetFile(path).iter_batches(256) for row in batch.to_pylist())
-        yield from (Row(f"row {number}", _flat(row)) for number, row in enumerate(rows, 1))
+        yield from (Row(f"index {number}", _flat(row)) for number, row in enumerate(rows))
     except (ArrowException, OSError) as error:
         raise InputError(f"{path}: not a Parquet file, or one that is cut short ({error}). Get a new copy.") from None
 

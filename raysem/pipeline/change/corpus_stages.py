@@ -11,32 +11,42 @@ from raysem.pipeline.stages import Artifact, Cache, Inputs, Stage
 def corpus_stages(plan: DatasetPlan, corpora: Corpora, words: list[str], cache: Cache, seed: int) -> CorpusStages:
     name, config, survey, ranked = plan.name, plan.config, corpora.index.survey.output, {"targets": words}
     counts = [
-        cache.stage(f"{name}/counts-{number}", jobs.count_period, {"survey": survey, "period": period.output}, ranked)
-        for number, period in enumerate(corpora.index.periods, 1)
+        cache.stage(f"{name}/counts-{number}", jobs.count_era, {"survey": survey, "era": era.output}, ranked)
+        for number, era in enumerate(corpora.index.eras, 1)
     ]
     inputs: Inputs = {"counts": [stage.output for stage in counts], "survey": survey / SURVEY}
-    contexts = cache.stage(f"{name}/contexts", jobs.contexts, inputs, ranked)
+    contexts = cache.stage(f"{name}/contexts", jobs.contexts, inputs, {**ranked, "least": config.vocabulary_count})
     company = [
         cache.stage(f"{name}/company-{number}", jobs.company, {"counts": own.output, "contexts": contexts.output}, {})
         for number, own in enumerate(counts, 1)
     ]
+    # A usage graph has as many uses of each word in each period.
+    turnover = [corpora.index.turnover(least=config.vocabulary_count, alpha=config.alpha)] * (
+        corpora.index.data.layout != "uses"
+    )
     return CorpusStages(
         counts,
         contexts,
         company,
+        turnover,
         _sgns(name, corpora, words, config, cache, seed) if config.parts_from("sgns") else [],
         _classifier(name, corpora, config, plan.classifier, cache, seed) if plan.classifier else None,
     )
 
 
 def _sgns(name: str, corpora: Corpora, words: list[str], config: ChangeConfig, cache: Cache, seed: int) -> list[Stage]:
-    ends = (1, len(corpora.index.periods))
+    ends, totals = (1, len(corpora.index.eras)), corpora.survey.words
+    words = [
+        word
+        for word in words
+        if min(totals[word].total[0], totals[word].total[-1]) >= min(config.min_count, config.vocabulary_count)
+    ]
     settings = config.sgns.model_copy(update={"seeds": 1, "frequency_filter": "auto"})  # Neither alters one run.
     thresholds = frequency_thresholds([corpora.survey.sentences[end - 1] for end in ends], config.sgns)
     first, second = (
         [
             cache.stage(
-                f"{name}/sgns-{period}-seed-{number}",
+                f"{name}/sgns-{era}-seed-{number}",
                 jobs.sgns,
                 {"corpus": corpus},
                 {"settings": settings, "seed": number, "threshold": threshold}
@@ -44,7 +54,7 @@ def _sgns(name: str, corpora: Corpora, words: list[str], config: ChangeConfig, c
             )
             for number in range(seed, seed + config.sgns.seeds)
         ]
-        for period, corpus, threshold in zip(ends, corpora.ends("words"), thresholds, strict=True)
+        for era, corpus, threshold in zip(ends, corpora.ends("words"), thresholds, strict=True)
     )
     inputs = {"first": [stage.output for stage in first], "second": [stage.output for stage in second]}
     return [*second, *first, cache.stage(f"{name}/procrustes", jobs.procrustes, inputs, {"targets": words})]

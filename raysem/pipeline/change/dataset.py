@@ -1,25 +1,30 @@
 """The records of one change data set in a plan."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from raysem.change.assessment import Measured
 from raysem.change.vocabulary import Vocabulary, frequency, usage_counts
 from raysem.config.change import ChangeConfig
-from raysem.corpus.counts import Survey
+from raysem.corpus.counts import TIMELINE, Survey
 from raysem.pipeline.change.indexing import Index
 from raysem.pipeline.embedding import Embedder
 from raysem.pipeline.stages import Artifact, Identity, Stage
 from raysem.report.records import Note
+from raysem.senses.corrections import Correction
 
 
 @dataclass(frozen=True)
 class Corpora:
-    """A data set's text, indexed and surveyed. `texts` holds the first and the last period's files to train on."""
+    """A data set's text, indexed and surveyed. `texts` holds the first and the last era's files to train on."""
 
     index: Index
     survey: Survey
     texts: list[dict[str, Artifact]]
+
+    def by_period(self, words: Iterable[str]) -> dict[str, list[int]]:
+        return self.survey.by_period(self.index.survey.output.path / TIMELINE, words)
 
     def ends(self, kind: str) -> list[Artifact]:
         """Those of that kind: words or text."""
@@ -49,12 +54,20 @@ class CorpusStages(NamedTuple):
     counts: list[Stage]
     contexts: Stage
     company: list[Stage]
+    turnover: list[Stage]
     sgns: list[Stage]
     classifier: Stage | None
 
     @property
     def all(self) -> list[Stage]:
-        return [*self.counts, self.contexts, *self.sgns, *self.company, *([self.classifier] if self.classifier else [])]
+        return [
+            *self.counts,
+            self.contexts,
+            *self.sgns,
+            *self.company,
+            *self.turnover,
+            *([self.classifier] if self.classifier else []),
+        ]
 
     @property
     def screens(self) -> list[Stage]:
@@ -87,6 +100,8 @@ class DatasetPlan:
     classifier: Artifact | None
     notes: list[Note]
     identity: Identity
+    wordnet: Artifact | None = None
+    corrections: dict[str, list[Correction]] = field(default_factory=dict)
 
     @property
     def name(self) -> str:
@@ -97,7 +112,8 @@ class DatasetPlan:
 class Examination:
     """The stages that embed, measure, test and explain a data set's words, which are `words` once they are sampled.
 
-    `parts` names the stage that holds each part's scores, and `findings` is the one with the tests and explanations.
+    `parts` names the stage that holds each part's scores, and `findings` is the one with the tests and the senses.
+    `samples` is the folder of the ranked words' usages, and `vectors` are its shards'.
     """
 
     words: Words
@@ -106,3 +122,6 @@ class Examination:
     findings: Stage
     probe: Stage | None
     embedder: Embedder | None
+    samples: Artifact
+    vectors: list[Artifact]
+    notes: list[Note]

@@ -1,4 +1,4 @@
-"""The stages that turn a data set's files into its index, its periods and their words."""
+"""The stages that turn a data set's files into its index, its eras and their words."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -30,7 +30,7 @@ class Index:
     """A text's stages in three rounds. Each round can be named once the one before is done."""
 
     def __init__(self, name: str, data: ChangeData, cache: Cache, shard_size: int, *, trains: bool) -> None:
-        """Where SGNS or an encoder `trains` on the text, its first and last period are written out for them."""
+        """Where SGNS or an encoder `trains` on the text, its first and last era are written out for them."""
         self.name, self.data, self._cache, self._size, self._trains = name, data, cache, shard_size, trains
         self._groups = [
             (number, _named(Artifact.of(part.root, files)), is_large(files[0], shard_size))
@@ -90,49 +90,41 @@ class Index:
         return self._cache.stage(f"{self.name}/lexicon", jobs.lexicon, {"forms": self._of_shards(FORMS)}, settings)
 
     @cached_property
-    def _division(self) -> Stage:
+    def _passages(self) -> Inputs:
         data = self.data
         facts = [source_name(data), data.described, [part for part, _ in self._shards] if data.parts[1:] else None]
-        inputs: Inputs = {
-            "tables": self._of_shards(PASSAGES),
-            "files": self._cache.made_here(_files, {"facts": facts}, facts) / _FILES,
-        }
-        settings = {"periods": data.periods, "columns": data.columns, "lines": data.layout not in ("files", "table")}
-        return self._cache.stage(f"{self.name}/periods", jobs.divide_text, inputs, settings)
+        files = self._cache.made_here(_files, {"facts": facts}, facts) / _FILES
+        return {"tables": self._of_shards(PASSAGES), "files": files}
+
+    @cached_property
+    def _division(self) -> Stage:
+        settings = {"how": self.data.dividing, "lines": not self.data.is_own_text}
+        return self._cache.stage(f"{self.name}/periods", jobs.divide_text, self._passages, settings)
 
     @cached_property
     def reading(self) -> list[Stage]:
         return [*self._with_collector("index", [stage for _, stage in self._shards]), self._lexicon, self._division]
 
     @cached_property
-    def _divided(self) -> tuple[list[tuple[str, list[int]]], list[str]]:
-        found = read_json(self._division.output.path / jobs.PERIODS)
-        return found["shards"], found["notes"]
-
-    @property
-    def period_names(self) -> list[str]:
-        return [name for name, _ in self._divided[0]]
-
-    @property
-    def notes(self) -> list[str]:
-        return self._divided[1]
+    def divided(self) -> jobs.Divided:
+        return jobs.Divided(*read_json(self._division.output.path / jobs.PERIODS))
 
     @cached_property
-    def periods(self) -> list[Stage]:
+    def eras(self) -> list[Stage]:
         tokens, shared = self._of_shards(TOKENS), {"division": self._division.output, "lexicon": self._lexicon.output}
         return [
             self._cache.stage(
-                f"{self.name}/period-{number + 1}",
-                jobs.period_text,
+                f"{self.name}/era-{number + 1}",
+                jobs.era_text,
                 {"tokens": [tokens[shard] for shard in held], **shared},
                 {"number": number, "keep_repeats": self.data.layout == "uses"},
             )
-            for number, (_, held) in enumerate(self._divided[0])
+            for number, held in enumerate(self.divided.shards)
         ]
 
     @cached_property
     def _lemmas(self) -> list[Stage]:
-        inflects = self.data.layout in ("files", "table") and not all(self.data.targets.values())
+        inflects = self.data.is_own_text and not (self.data.targets and all(self.data.targets.values()))
         return [
             self._cache.stage(f"{self.name}/lemmas", jobs.lemmatise, {"lexicon": self._lexicon.output}, {})
         ] * inflects
@@ -142,9 +134,13 @@ class Index:
         inputs: Inputs = {
             "lexicon": self._lexicon.output,
             "lemmas": self._lemmas[0].output / jobs.LEMMAS if self._lemmas else None,
-            "periods": [period.output for period in self.periods],
+            "eras": [era.output for era in self.eras],
         }
-        settings = {"targets": self.data.targets, "exact": self.data.layout == "lemma"}
+        settings = {
+            "targets": self.data.targets,
+            "periods": len(self.divided.periods),
+            "exact": self.data.layout == "lemma",
+        }
         return self._cache.stage(f"{self.name}/survey", jobs.survey_words, inputs, settings)
 
     @cached_property
@@ -156,26 +152,31 @@ class Index:
                 jobs.training_texts,
                 {
                     "survey": self.survey.output,
-                    "period": self.periods[number].output,
-                    "published": [sentences[shard] for shard in self._divided[0][number][1] if is_published],
+                    "era": self.eras[number].output,
+                    "published": [sentences[shard] for shard in self.divided.shards[number] if is_published],
                 },
                 {},
             )
-            for number in (0, len(self.periods) - 1)
+            for number in (0, len(self.eras) - 1)
             if self._trains
         ]
 
     @cached_property
     def surveying(self) -> list[Stage]:
-        return [*self.periods, *self._lemmas, self.survey, *self.texts]
+        return [*self.eras, *self._lemmas, self.survey, *self.texts]
+
+    @property
+    def _concordance(self) -> Inputs:
+        return {
+            "survey": self.survey.output,
+            "eras": [era.output for era in self.eras],
+            "sentences": self._of_shards(SENTENCES),
+            "division": self._division.output,
+        }
 
     def samples(self, words: list[str], controls: list[str], **settings: object) -> Stage:
-        inputs: Inputs = {
-            "survey": self.survey.output,
-            "periods": [period.output for period in self.periods],
-            "sentences": self._of_shards(SENTENCES),
-            "division": self._division.output / jobs.DIVISION,
-        }
-        return self._cache.stage(
-            f"{self.name}/samples", jobs.draw_samples, inputs, {"targets": words, "controls": controls, **settings}
-        )
+        inputs, settings = {**self._concordance, **self._passages}, {"targets": words, "controls": controls, **settings}
+        return self._cache.stage(f"{self.name}/samples", jobs.draw_samples, inputs, settings)
+
+    def turnover(self, **settings: object) -> Stage:
+        return self._cache.stage(f"{self.name}/turnover", jobs.turnover, self._concordance, settings)

@@ -3,19 +3,18 @@
 import shutil
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import islice
+from itertools import combinations
 from pathlib import Path
 from typing import NotRequired, TypedDict, Unpack
 
 import numpy as np
-from numpy.typing import NDArray
 
-from raysem.change.contexts import ContextModel, ContextSpace, context_words, count_contexts, stop_words
+from raysem.change.contexts import ContextModel, ContextSpace, context_words, count_contexts
 from raysem.change.distances import DISTANCES, Centre
-from raysem.change.explanation import Explanation, explain
+from raysem.change.examples import telling
 from raysem.change.familiarity import merged_words, separation
 from raysem.change.measures import difference, distance, effect_interval
-from raysem.change.samples import read_sample
+from raysem.change.samples import read_sample, vectors_at
 from raysem.change.settings import ClassifierSettings, SgnsSettings
 from raysem.change.sgns import Space, aligned_distances, over_seeds, sgns_word, train_sgns
 from raysem.change.vocabulary import beyond_frequency, frequency
@@ -26,6 +25,10 @@ from raysem.encoder.blueprint import EncoderReading
 from raysem.files import read_json, write_json
 from raysem.pipeline.embedding import VECTORS, embedded
 from raysem.pipeline.stages import COLLECTED, FOUND, Job, versioned
+from raysem.senses.corrections import Correction, given_senses
+from raysem.senses.dictionary import load_dictionaries
+from raysem.senses.glossary import Glossary
+from raysem.senses.profile import Inquiry, Profile, Sense, profile
 from raysem.stats.metrics import Estimate
 from raysem.stats.permutation import Difference
 
@@ -38,7 +41,8 @@ class Finding(TypedDict):
 
     distances: dict[str, Estimate]
     difference: NotRequired[Difference | None]
-    explanation: NotRequired[Explanation]
+    profile: NotRequired[Profile]
+    telling: NotRequired[list[list[int]]]
 
 
 @versioned(3)
@@ -50,6 +54,7 @@ def sgns(job: Job, corpus: Path, settings: SgnsSettings, seed: int, threshold: f
 
 @versioned(3)
 def procrustes(job: Job, first: list[Path], second: list[Path], targets: list[str]) -> None:
+    """`targets` are in both eras."""
     words = [sgns_word(target) for target in targets]
     each = [aligned_distances(Space.load(a), Space.load(b), words) for a, b in zip(first, second, strict=True)]
     found = [Finding(distances={"sgns": estimate}) for estimate in over_seeds(each)]
@@ -57,15 +62,15 @@ def procrustes(job: Job, first: list[Path], second: list[Path], targets: list[st
 
 
 @versioned(1)
-def count_period(job: Job, survey: Path, period: Path, targets: list[str]) -> None:
+def count_era(job: Job, survey: Path, era: Path, targets: list[str]) -> None:
     from scipy.sparse import save_npz
 
-    from raysem.corpus.period import PeriodText
+    from raysem.corpus.era import EraText
     from raysem.corpus.survey import Words
 
     contexts = context_words({word: own.total for word, own in Survey.read(survey / SURVEY).words.items()})
     rows = {word: row for row, word in enumerate(dict.fromkeys([*contexts, *targets]))}
-    of_form, text = Words(survey).rows(list(rows)), PeriodText(period)
+    of_form, text = (words := Words(survey)).rows(list(rows)), words.joined(EraText(era))
     matrix = count_contexts(
         lambda: ((of_form[forms], own) for forms, own in text.blocks(2**20)), len(rows), len(contexts)
     )
@@ -74,16 +79,30 @@ def count_period(job: Job, survey: Path, period: Path, targets: list[str]) -> No
     write_json(job.out / _ROWS, [contexts, occurrences.tolist(), [rows[target] for target in targets]])
 
 
-@versioned(4)
-def contexts(job: Job, counts: list[Path], survey: Path, targets: list[str]) -> None:
+@versioned(5)
+def contexts(job: Job, counts: list[Path], survey: Path, targets: list[str], least: int) -> None:
+    """A word's screen value is its highest between any two eras that have it `least` times."""
     from scipy.sparse import load_npz
 
-    (words, _, rows), totals = read_json(counts[0] / _ROWS), Survey.read(survey).words
-    matrices = (load_npz(folder / _COUNTS) for folder in counts)
-    model = ContextModel.fit(matrices, words, np.array([sum(totals[word].total) for word in words]))
+    (words, _, rows), found = read_json(counts[0] / _ROWS), Survey.read(survey)
+    totals = {word: own.total for word, own in found.words.items()}
+    matrices, forms = (
+        (load_npz(folder / _COUNTS) for folder in counts),
+        {word: found.forms.get(word, []) for word in words},
+    )
+    model = ContextModel.fit(matrices, forms, np.array([sum(totals[word]) for word in words]))
     model.save(job.out)
-    shifts = dict(zip(targets, model.shifts((load_npz(counts[end] / _COUNTS) for end in (0, -1)), rows), strict=True))
-    write_json(job.out / SCREEN, beyond_frequency(shifts, {word: frequency(totals[word].total) for word in targets}))
+    screen: dict[str, float] = {}
+    for two in combinations(range(len(counts)), 2):
+        both = {word: own for word in targets if min(own := [totals[word][era] for era in two]) >= least}
+        if both:
+            own_rows = [row for word, row in zip(targets, rows, strict=True) if word in both]
+            shifts = dict(
+                zip(both, model.shifts((load_npz(counts[era] / _COUNTS) for era in two), own_rows), strict=True)
+            )
+            scores = beyond_frequency(shifts, {word: frequency(own) for word, own in both.items()})
+            screen |= {word: max(score, screen.get(word, score)) for word, score in scores.items()}
+    write_json(job.out / SCREEN, screen)
 
 
 @versioned(1)
@@ -122,11 +141,8 @@ def probe_language(job: Job, encoder: Path, texts: list[Path], seed: int, **read
 
 
 _context_space = lru_cache(maxsize=1)(ContextSpace.load)
-
-
-def _vectors_at(shards: list[Path], places: Sequence[Sequence[int]]) -> NDArray[np.float32]:
-    embedded = {shard: np.load(shards[shard], mmap_mode="r") for shard in {shard for shard, _ in places}}
-    return np.array([embedded[shard][row] for shard, row in places])
+_glossary = lru_cache(maxsize=1)(Glossary.load)
+_dictionaries = lru_cache(maxsize=1)(load_dictionaries)
 
 
 @lru_cache(maxsize=2)
@@ -134,7 +150,7 @@ def _centre(*shards: Path) -> Centre:
     return Centre.of(map(np.load, shards))
 
 
-@versioned([4, *Explanation.__annotations__])  # A new kind of explanation is a new version by itself.
+@versioned([5, *Profile.__annotations__, *Sense.__annotations__])  # A new field is a new version by itself.
 def measure_word(
     job: Job,
     sample: Path,
@@ -144,15 +160,21 @@ def measure_word(
     permutations: int,
     periods: int,
     seed: int,
+    glossary: Path | None = None,
+    definitions: Path | None = None,
+    word: str = "",
+    grain: float | None = None,
+    coarseness: float = 1.0,
+    corrections: Sequence[Correction] = (),
 ) -> None:
-    """Each part's distance. With `contexts`, also the test and, unless `permutations` is 0, the explanation.
+    """Each part's distance. With `contexts`, also the test, and with a `glossary` the word's senses.
 
     With no `shards` of an encoder's vectors, the context words' stand in.
     """
     (sightings, places), space = read_sample(sample), _context_space(contexts) if contexts else None
     found = Finding(distances={})
     if shards:
-        vectors = _vectors_at(shards, places)
+        vectors = vectors_at(shards, places)
         distinct = np.unique(places, axis=0, return_index=True)[1]  # Two periods may share a sentence.
         for part, name in distances.items():
             centre = _centre(*shards).without(vectors[distinct]) if DISTANCES[name].centred else 0
@@ -163,7 +185,11 @@ def measure_word(
         found["difference"] = tested = difference(sightings, vectors, permutations, seed)
         if tested and permutations:
             found["distances"]["effect"] = effect_interval(tested)
-    if space and permutations:
-        common = set(islice(space.rows, stop_words(len(space.rows))))
-        found["explanation"] = explain(sightings, vectors, periods, common)
+    if glossary:
+        dictionary = _dictionaries(definitions).get(word) if definitions else None
+        given, _ = given_senses(sightings, corrections)
+        inquiry = Inquiry(periods, _glossary(glossary), grain, coarseness, dictionary, given, seed)
+        found["profile"] = own = profile(word, sightings, vectors, inquiry)
+        found["distances"]["sense_shift"] = Estimate(own["free_shift"] * (not own["is_function_word"]))
+        found["telling"] = telling(sightings, vectors, periods)
     write_json(job.out / FOUND, found)

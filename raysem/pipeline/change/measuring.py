@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from heapq import nlargest
+from statistics import median
 
 from raysem.change.assessment import Measured, tuning
 from raysem.change.blend import Scores
 from raysem.change.circe import heuristic_theta, peak
 from raysem.change.discovery import over_vocabulary
-from raysem.change.explanation import Explanation
 from raysem.change.familiarity import familiarity
 from raysem.change.weights import blend_weights
 from raysem.config.change import ThetaConfig
@@ -15,33 +16,50 @@ from raysem.config.pairs import Range
 from raysem.files import digest, read_json
 from raysem.pipeline.change import jobs
 from raysem.pipeline.change.dataset import DatasetPlan, Examination, TextPlan
+from raysem.pipeline.change.index_jobs import TURNOVER
 from raysem.pipeline.searches import Search
 from raysem.pipeline.stages import COLLECTED
 from raysem.report.records import PeriodSummary
+from raysem.senses.profile import Profile
+from raysem.senses.turnover import Turnover
 from raysem.stats.metrics import Estimate
 from raysem.stats.permutation import Difference
+
+FINDABLE = 30_000
+"""The commonest words, whose counts the report holds whether they are ranked or not."""
 
 
 @dataclass(frozen=True)
 class Dataset:
     """All that was found out about a data set. One of finished rankings has no periods.
 
-    `company` holds each word's forms, neighbours and collocates. `keys` are those of the stages.
+    `counts` and `forms` are those of the ranked words and of the commonest others. `company` holds each word's
+    neighbours and collocates by era. `keys` are those of the stages, and `shards` counts the vectors' files if they are
+    wanted.
     """
 
     measured: Measured
     group: str
     periods: list[PeriodSummary] = field(default_factory=list)
+    ranked: list[str] = field(default_factory=list)
     counts: dict[str, list[int]] = field(default_factory=dict)
     unscored: dict[str, str] = field(default_factory=dict)
     controls: list[str] | None = None
     alpha: float = 0.05
     differences: dict[str, Difference] = field(default_factory=dict)
-    explanations: dict[str, Explanation] = field(default_factory=dict)
-    company: dict[str, Mapping[str, object]] = field(default_factory=dict)
+    profiles: dict[str, Profile] = field(default_factory=dict)
+    telling: dict[str, list[list[int]]] = field(default_factory=dict)
+    company: dict[str, dict[str, list[list[str]]]] = field(default_factory=dict)
     familiarity: float | None = None
     variants: list[list[str]] = field(default_factory=list)
     keys: list[str] = field(default_factory=list)
+    frequencies: dict[str, float] = field(default_factory=dict)
+    forms: dict[str, list[str]] = field(default_factory=dict)
+    turnover: list[Turnover] = field(default_factory=list)
+    eras: list[str] = field(default_factory=list)
+    are_groups: bool = False
+    senses_first: bool = False
+    shards: int = 0
 
 
 def gather(plan: DatasetPlan, text: TextPlan | None, examined: Examination | None) -> Dataset:
@@ -54,22 +72,36 @@ def gather(plan: DatasetPlan, text: TextPlan | None, examined: Examination | Non
         word: {"neighbours": [own[0] for own in periods], "collocates": [own[1] for own in periods]}
         for word, *periods in zip(text.words.ranked, *each, strict=True)
     }
-    sizes = zip(corpora.index.period_names, survey.documents, survey.tokens, strict=True)
+    divided, common = (
+        corpora.index.divided,
+        nlargest(FINDABLE, survey.words, key=lambda word: sum(survey.words[word].total)),
+    )
+    sizes = zip(divided.periods, survey.period_documents, survey.period_tokens, strict=True)
     known = familiarity(examined.probe.record()["metrics"].get("separation")) if examined.probe else None
+    counts = corpora.by_period(dict.fromkeys([*words.ranked, *words.unscored, *common]))
     return Dataset(
-        _measured(plan, text, examined, known),
-        plan.group,
-        [PeriodSummary(name=name, documents=documents, words=tokens) for name, documents, tokens in sizes],
-        {word: words.counts(word) for word in [*words.ranked, *words.controls, *words.unscored]},
-        words.unscored,
-        words.controls if config.controls else None,
-        config.alpha,
-        {word: Difference(*tested) for word, own in findings.items() if (tested := own.get("difference"))},
-        {word: own["explanation"] for word, own in findings.items() if "explanation" in own},
-        {word: {"forms": survey.forms.get(word, []), **company.get(word, {})} for word in words.ranked},
-        known,
-        survey.variants,
-        [stage.key for stage in [*text.stages.all, *examined.stages] if not stage.part_of],
+        measured=_measured(plan, text, examined, known),
+        group=plan.group,
+        periods=[PeriodSummary(name=name, documents=documents, words=tokens) for name, documents, tokens in sizes],
+        ranked=words.ranked,
+        counts=counts,
+        unscored=words.unscored,
+        controls=words.controls if config.controls else None,
+        alpha=config.alpha,
+        differences={word: Difference(*tested) for word, own in findings.items() if (tested := own.get("difference"))},
+        profiles={word: own["profile"] for word, own in findings.items() if "profile" in own},
+        telling={word: own["telling"] for word, own in findings.items() if "telling" in own},
+        company=company,
+        familiarity=known,
+        variants=survey.variants,
+        keys=[stage.key for stage in [*text.stages.all, *examined.stages] if not stage.part_of],
+        frequencies=words.frequencies(list(findings)),
+        forms={word: survey.forms.get(word, []) for word in counts},
+        turnover=[own for stage in text.stages.turnover for own in read_json(stage.output.path / TURNOVER)],
+        eras=divided.eras,
+        are_groups=divided.are_groups,
+        senses_first="sense_shift" in config.parts,
+        shards=len(examined.vectors) * config.senses.vectors,
     )
 
 
@@ -95,7 +127,8 @@ def _measured(plan: DatasetPlan, text: TextPlan, examined: Examination, familiar
         plan.known, parts=parts, lows=lows, highs=highs, accuracy=accuracy, weights=weights if blends else None
     )
     if not words.vocabulary:
-        return data
+        lacking = "sgns" in parts and not parts["sgns"].keys() >= set(words.ranked)
+        return replace(data, typical={"sgns": median(parts["sgns"].values() or [0])}) if lacking else data
     screen = read_json(text.stages.contexts.output.path / jobs.SCREEN)
     return over_vocabulary(data, screen, words.frequencies(words.ranked), words.controls)
 

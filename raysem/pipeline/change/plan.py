@@ -19,6 +19,7 @@ from raysem.pipeline.change.text_plan import gold_notes
 from raysem.pipeline.sources import Sources, is_synthetic
 from raysem.pipeline.stages import Identity
 from raysem.report.records import Note
+from raysem.senses.corrections import read_corrections
 
 
 def embedding_source(given: EmbeddingSettings, own_encoder: str | None = None) -> tuple[TrainingSettings, str | None]:
@@ -37,7 +38,8 @@ def plan_dataset(name: str, config: ChangeConfig, sources: Sources, seed: int) -
 
     tune_words = read_words(path(dataset.tune_words, "tune_words")) if dataset.tune_words else []
     known = Measured(name, {}, dataset.accuracy, tune_words=tune_words, synthetic=is_synthetic(dataset.path))
-    index, embedder, classifier = None, None, None
+    index, embedder, classifier, wordnet = None, None, None, None
+    corrections = read_corrections(path(dataset.labels, "labels")) if dataset.labels else {}
     if dataset.path and has_given_parts(folder := path(dataset.path, "path")):
         known = _with_given_parts(known, folder, path(dataset.gold, "gold") if dataset.gold else None, config)
         identity = Identity({"corpus data": digest(known.parts, known.accuracy)})
@@ -50,11 +52,13 @@ def plan_dataset(name: str, config: ChangeConfig, sources: Sources, seed: int) -
         if config.parts_from("encoder") and config.embedding.model != "pairs":
             embedder = sources.embedder(*embedding_source(config.embedding, dataset.encoder))
         classifier = sources.encoder(config.classifier_for(dataset)) if config.parts_from("classifier") else None
-        identity = {"text data": index.key, "named periods": data.periods}
+        identity = {"text data": index.key, "named periods": data.periods, "every": data.every}
+        identity |= {"like years": data.like_years} | ({"labels data": digest(corrections)} if corrections else {})
+        wordnet = sources.wordnet(config.senses.definitions) if config.parts_from("encoder") else None
         identity |= {"encoder data": embedder.files.key} if embedder else {}
         identity |= {"classifier data": classifier.key} if classifier else {}
     identity["gold data"] = digest(known.gold, known.binary_gold, tune_words)
-    return DatasetPlan(known, dataset.group, config, index, embedder, classifier, notes, identity)
+    return DatasetPlan(known, dataset.group, config, index, embedder, classifier, notes, identity, wordnet, corrections)
 
 
 def _with_given_parts(known: Measured, folder: Path, gold: Path | None, config: ChangeConfig) -> Measured:

@@ -35,7 +35,8 @@ def open_dataset(dataset: DatasetConfig, path: Finder) -> ChangeData:
     if not (is_published(paths[0]) if dataset.path else dataset.form == "lemma"):
         metadata = path(dataset.metadata, "metadata") if dataset.metadata else None
         data = replace(own_text(paths, dataset.periods, columns, metadata), targets=targets)
-    elif dataset.periods or dataset.metadata or any(columns) or any(listed.values()):
+        data = replace(data, every=dataset.every, like_years=dataset.like_years)
+    elif dataset.periods or dataset.every or dataset.metadata or any(columns) or any(listed.values()):
         raise InputError(
             f"{paths[0]}: periods, columns, metadata and listed forms are for raw text, not for a data set's folder or "
             "for lemmas. Leave them out, or give a table, or a file or a folder for each period."
@@ -52,7 +53,8 @@ def check_start(data: ChangeData) -> None:
     import numpy as np
     from pyarrow.dataset import dataset
 
-    from raysem.corpus.division import Passages, check_dates, divide
+    from raysem.corpus.division import check_dates, divide
+    from raysem.corpus.passages import Passages
     from raysem.corpus.shard import passage_table
 
     first, parts, size = [], [], 0
@@ -60,7 +62,7 @@ def check_start(data: ChangeData) -> None:
     read = (
         (number, name, own) for number, name, file in files for own in passages(file, data.layout, data.columns.text)
     )
-    for number, name, passage in read if data.layout in ("files", "table") else ():
+    for number, name, passage in read if data.is_own_text else ():
         first.append((name, passage))
         parts.append(number)
         if (size := size + 100 + len(passage.prose)) > _FIRST_CHARACTERS:
@@ -69,9 +71,9 @@ def check_start(data: ChangeData) -> None:
         words = [len(passage.prose.split()) + len(passage.sentences) for _, passage in first]
         found = Passages(dataset(passage_table(first, words)), data.described, source_name(data))
         if size <= _FIRST_CHARACTERS:
-            divide(found, data.periods, data.columns, np.array(parts) if data.parts[1:] else None, lines=False)
-        elif data.periods and not data.parts[1:]:
-            check_dates(found, data.periods, data.columns.date)
+            divide(found, data.dividing, np.array(parts) if data.parts[1:] else None, lines=False)
+        elif not data.parts[1:]:
+            check_dates(found, data.dividing)
 
 
 def source_name(data: ChangeData) -> str:

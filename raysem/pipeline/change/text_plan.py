@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from raysem.change.assessment import Measured
-from raysem.change.significance import size_warnings
+from raysem.change.measures import can_compare
+from raysem.change.significance import LEAST_CONTROLS, size_warnings
 from raysem.change.vocabulary import choose_controls, shared_vocabulary
 from raysem.config.change import ChangeConfig
 from raysem.corpus.counts import SURVEY, Survey
@@ -26,30 +27,33 @@ def plan_text(plan: DatasetPlan, index: Index, cache: Cache, seed: int) -> TextP
 
 
 def _what_was_read(index: Index, survey: Survey) -> Iterator[str]:
-    yield from index.notes
-    names, data = index.period_names, index.data
+    yield from index.divided.notes
+    periods, names, data = index.divided.periods, index.divided.eras, index.data
     for name, documents, words, repeats in zip(names, survey.documents, survey.tokens, survey.repeats, strict=True):
         left_out = f" Another {repeats:,} ({repeats / (words + repeats):.1%}) are repeated text, which counts once."
         yield f"{name}: {counted(documents, 'document')} and {counted(words, 'word')}." + left_out * bool(repeats)
     language = f" The language is {survey.language}." * bool(survey.language)
-    yield f"Change is measured from {names[0]} to {names[-1]}.{language}"
-    raw = data.layout in ("files", "table") and data.language == "auto"
-    if raw and not has_dictionary(survey.language) and not all(data.targets.values()):
-        yield "No dictionary fits the text, so targets match as spelt, or by its lemmas. Set --language."
+    over = f", over {len(periods)} periods" * (len(periods) > 2)
+    yield f"Change is measured from {periods[0]} to {periods[-1]}{over}.{language}"
+    raw = data.is_own_text and data.language == "auto"
+    if raw and not has_dictionary(survey.language) and not (data.targets and all(data.targets.values())):
+        yield "No dictionary fits the text, so words count as spelt, or by its own lemmas. Set --language."
     if survey.language == "de" and survey.capitals == "nothing":
         yield "Part of the text is in one letter case, so capitals are ignored: Macht and macht are one word."
     if variants := survey.variants:
-        own = [pair for pair in variants if any(pair[0].lower() in forms for forms in survey.forms.values())]
+        own = [pair for pair in variants if any(pair[0].lower() in survey.forms.get(word, ()) for word in data.targets)]
         shown = some(dict.fromkeys(f"{old} and {new}" for old, new in own + variants), max(len(own), 10))
         yield f"Spellings that divide by period count as one word: {shown}. spellings.tsv lists them."
 
 
 def _choose_words(name: str, corpora: Corpora, config: ChangeConfig, seed: int) -> tuple[Words, list[Note]]:
     survey, targets, least = corpora.survey, corpora.index.data.targets, config.vocabulary_count
-    vocabulary, remarks = shared_vocabulary(survey, least), list[str]()
+    vocabulary, remarks = shared_vocabulary(survey, least, at_the_ends=config.needs_both_ends), list[str]()
     if targets:
-        counts = {word: survey.words[word].total for word in targets}
-        rare = {word: own for word, own in counts.items() if min(own[0], own[-1]) < config.min_count}
+        counts = corpora.by_period(targets)
+        at_ends = {word: survey.words[word].total[:: len(survey.tokens) - 1] for word in targets}
+        compared = at_ends if config.needs_both_ends else counts
+        rare = {word: own for word, own in counts.items() if not can_compare(compared[word], config.min_count)}
         remarks += _rare_targets(name, rare, len(counts), config.min_count)
         words = Words(survey, None, [word for word in counts if word not in rare], dict.fromkeys(rare, "too rare"))
     elif len(vocabulary.words) < 2:
@@ -60,26 +64,31 @@ def _choose_words(name: str, corpora: Corpora, config: ChangeConfig, seed: int) 
     else:
         words = Words(survey, vocabulary, vocabulary.words, vocabulary.set_aside)
         remarks.append(
-            f"Ranked: {counted(len(words.ranked), 'word')} with {least} usages in the first and in the last period. "
-            f"Set aside as names or debris: {len(words.unscored):,} more, which unscored.tsv lists."
+            f"Ranked: {counted(len(words.ranked), 'word')} with {least} usages on both sides of a comparison. "
+            f"Set aside as names, debris or rare on one side: {len(words.unscored):,} more, which unscored.tsv lists."
             + " Capitals do not tell names from other words throughout this text, so some names may stay in."
             * (not vocabulary.capitals_mark_names)
         )
     pool = words.frequencies(sorted(set(vocabulary.words) - set(targets)))
     controls = choose_controls(pool, words.frequencies(words.ranked).values(), config.controls, seed)
-    warnings = size_warnings(survey, corpora.index.period_names, len(controls) if config.controls else None)
+    warnings = size_warnings(survey, corpora.index.divided.eras)
+    if config.controls and len(controls) <= LEAST_CONTROLS:
+        remarks.append(
+            f"Only {counted(len(controls), 'word')} can serve as a control, and over {LEAST_CONTROLS} are needed "
+            "to tell that a word's topic changed while its senses did not."
+        )
     return replace(words, controls=controls), [*map(Note, remarks), *(Note(text, "warning") for text in warnings)]
 
 
 def _rare_targets(name: str, rare: dict[str, list[int]], targets: int, min_count: int) -> Iterator[str]:
-    listed = some(f"{word} ({own[0]} and {own[-1]})" for word, own in rare.items())
+    listed = some(f"{word} ({f'{own[0]} and {own[1]}' if len(own) == 2 else sum(own)})" for word, own in rare.items())
     if len(rare) == targets:
         raise InputError(
             f"{name}: no target occurs {min_count} times in both periods: {listed}. "
             "Check their spelling, or lower change.min_count."
         )
     if rare:
-        yield f"No score for {counted(len(rare), 'target')} with under {min_count} usages in a period: {listed}."
+        yield f"No score for {counted(len(rare), 'target')} with under {min_count} usages on one side: {listed}."
 
 
 def gold_notes(known: Measured, ranked: list[str], unscored: dict[str, str]) -> Iterator[Note]:

@@ -6,17 +6,23 @@ from typing import NamedTuple
 
 from raysem.change.discovery import candidates
 from raysem.change.distances import DISTANCES
+from raysem.change.measures import can_compare
+from raysem.change.samples import read_sample
 from raysem.config.change import ChangeConfig
+from raysem.corpus.counts import SURVEY
 from raysem.encoder.blueprint import EncoderReading
+from raysem.errors import InputError, counted, some
 from raysem.files import read_json
-from raysem.pipeline.change import jobs
+from raysem.pipeline.change import jobs, sense_jobs
 from raysem.pipeline.change.dataset import DatasetPlan, Examination, TextPlan, Words
 from raysem.pipeline.embedding import VECTORS, Embedder
 from raysem.pipeline.stages import COLLECTED, Artifact, Cache, Inputs, Stage
+from raysem.report.records import Note
+from raysem.senses.corrections import given_senses
 from raysem.stats.permutation import PERMUTATIONS
 
 LEAST_USAGES = 10
-"""Of a word of the vocabulary, in the first and in the last period, once names, fragments and repeats are gone."""
+"""Of a word of the vocabulary, on each side of some cut in time, once names, fragments and repeats are gone."""
 
 
 class _Samples(NamedTuple):
@@ -29,7 +35,7 @@ def examine(
 ) -> Examination:
     name, config, stages = plan.name, plan.config, [samples]
     words, ranked, controls = _sampled(text, config, cache.files_of(samples.output))
-    shared = {"periods": len(text.corpora.index.periods), "seed": seed}
+    shared = {"periods": len(text.corpora.index.divided.periods), "seed": seed}
     parts = dict.fromkeys(config.parts_from("sgns"), text.stages.screens[-1])
 
     def collect(group: str, own: Mapping[str, Stage]) -> Stage:
@@ -49,10 +55,15 @@ def examine(
         return [stage.output / VECTORS for stage in own.values()]
 
     def measure(label: str, samples: _Samples, inputs: Inputs, **settings: object) -> dict[str, Stage]:
-        group = f"{name}/{label}"
+        group, settings = f"{name}/{label}", settings | shared
         return {
             word: cache.stage(
-                f"{group}/{word}", jobs.measure_word, {"sample": sample, **inputs}, settings | shared, part_of=group
+                f"{group}/{word}",
+                jobs.measure_word,
+                {"sample": sample, **inputs},
+                settings
+                | ({"word": word, "corrections": plan.corrections.get(word, [])} if "glossary" in inputs else {}),
+                part_of=group,
             )
             for word, sample in samples.words.items()
         }
@@ -63,22 +74,73 @@ def examine(
         inputs: Inputs = {"shards": embed("classifier-vectors", ranked, classifier.output / "encoder", reading)}
         own = measure("mpe", ranked, {**inputs, "contexts": None}, distances={"time_classifier": "mpe"}, permutations=0)
         parts["time_classifier"] = collect("mpe", own)
-    probe, own = None, {}
+    probe = None
     if embedder and config.asks_familiarity:
         inputs = {"encoder": embedder.files, "texts": text.corpora.ends("text")}
         settings = {"seed": seed, **config.embedding.reading(embedder.blueprint)}
         stages.append(probe := cache.stage(f"{name}/language", jobs.probe_language, inputs, settings, "inference"))
     distances = {part: part for part in config.parts if part in DISTANCES}
-    for label, group, measures, permutations in (
-        ("vectors", ranked, distances, PERMUTATIONS),
-        ("control-vectors", controls, {}, 0),
-    ):
-        shards = embed(label, group, embedder.files, config.embedding.reading(embedder.blueprint)) if embedder else []
-        inputs = {"shards": shards, "contexts": text.stages.contexts.output}
-        own |= measure("words", group, inputs, distances=measures, permutations=permutations)
-    findings = collect("words", own)
+    vectors, control_vectors = (
+        embed(label, group, embedder.files, config.embedding.reading(embedder.blueprint)) if embedder else []
+        for label, group in (("vectors", ranked), ("control-vectors", controls))
+    )
+    naming, notes = _naming(plan, text, list(ranked.words), embedder, cache)
+    stages += naming.values()
+    inputs = {
+        "shards": vectors,
+        "contexts": text.stages.contexts.output,
+        **{key: own.output for key, own in naming.items()},
+    }
+    senses = {"grain": embedder and embedder.grain, "coarseness": config.senses.coarseness}
+    own = measure("words", ranked, inputs, distances=distances, permutations=PERMUTATIONS, **senses)
+    inputs = {"shards": control_vectors, "contexts": text.stages.contexts.output}
+    findings = collect("words", own | measure("words", controls, inputs, distances={}, permutations=0))
     parts |= dict.fromkeys(config.parts_from("encoder"), findings)
-    return Examination(words, stages, parts, findings, probe, embedder)
+    notes += _unused_corrections(plan, ranked)
+    return Examination(words, stages, parts, findings, probe, embedder, samples.output / "0", vectors, notes)
+
+
+def _naming(
+    plan: DatasetPlan, text: TextPlan, words: list[str], embedder: Embedder | None, cache: Cache
+) -> tuple[dict[str, Stage], list[Note]]:
+    """The stages that senses get their labels from."""
+    reading = plan.config.embedding.reading(embedder.blueprint) if embedder else {}
+    encoder, survey = {"encoder": embedder.files if embedder else None}, text.corpora.index.survey.output / SURVEY
+    inputs = {**encoder, "contexts": text.stages.contexts.output, "survey": survey}
+    stages = {
+        "glossary": cache.stage(
+            f"{plan.name}/glossary", sense_jobs.glossary, inputs, reading, "inference" if embedder else "plain"
+        )
+    }
+    if not (embedder and embedder.grain):
+        return stages, [
+            Note("The vectors are not from a model with calibrated senses, so a word's senses may be mere topics.")
+        ]
+    if text.corpora.survey.language != "en" or not plan.config.senses.definitions:
+        return stages, []
+    if not plan.wordnet:
+        return stages, [
+            Note("The senses have no definitions, as WordNet is not here. `raysem data get wordnet` adds them.")
+        ]
+    inputs, settings = {**encoder, "wordnet": plan.wordnet}, {"targets": words, **reading}
+    return stages | {
+        "definitions": cache.stage(f"{plan.name}/definitions", sense_jobs.define, inputs, settings, "inference")
+    }, []
+
+
+def _unused_corrections(plan: DatasetPlan, samples: _Samples) -> list[Note]:
+    unused = {
+        word: given_senses(read_sample(samples.words[word].path)[0], own)[1] if word in samples.words else len(own)
+        for word, own in plan.corrections.items()
+    }
+    listed = some(f"{word} ({count})" for word, count in unused.items() if count)
+    if unused and all(count == len(plan.corrections[word]) for word, count in unused.items()):
+        raise InputError(
+            f"{plan.name}: none of the labelled usages is among those of this run: {listed}. Give the text, the "
+            "periods and the settings that usages.tsv was made with."
+        )
+    text = f"Labels were not used for {counted(sum(unused.values()), 'usage')} that this run does not have: {listed}."
+    return [Note(text, "warning")] if listed else []
 
 
 def _candidates(text: TextPlan, config: ChangeConfig) -> list[str]:
@@ -89,15 +151,16 @@ def _candidates(text: TextPlan, config: ChangeConfig) -> list[str]:
     return candidates(screen, sgns, text.words.frequencies(text.words.ranked), config.candidates)
 
 
-def sampling(text: TextPlan, config: ChangeConfig, seed: int) -> Stage:
-    """For a vocabulary, this reads what the screens found."""
-    words = text.words
+def sampling(plan: DatasetPlan, text: TextPlan, seed: int) -> Stage:
+    """For a vocabulary, this reads what the screens found. A word that has labels is examined in any case."""
+    words, config, index = text.words, plan.config, text.corpora.index
     groups = (
-        (sorted({*_candidates(text, config), *words.controls}), [])
+        (sorted({*_candidates(text, config), *words.controls, *plan.corrections.keys() & words.ranked}), [])
         if words.vocabulary
         else (words.ranked, words.controls)
     )
-    return text.corpora.index.samples(*groups, most=config.max_usages, reach=config.context_words, seed=seed)
+    most = config.usages_of_a_period(len(index.divided.periods))
+    return index.samples(*groups, most=most, reach=config.context_words, seed=seed)
 
 
 def _sampled(text: TextPlan, config: ChangeConfig, files: Mapping[str, Artifact]) -> tuple[Words, _Samples, _Samples]:
@@ -109,7 +172,7 @@ def _sampled(text: TextPlan, config: ChangeConfig, files: Mapping[str, Artifact]
         index = read_json(files[f"{number}/index.json"].path)
         found.append(_Samples({}, [files[f"{number}/shard-{n}.json"] for n in range(index["shards"])]))
         for place, (word, sizes) in enumerate(index["words"].items()):
-            if min(sizes.get(str(period), 0) for period in (0, len(text.corpora.index.periods) - 1)) >= least:
+            if can_compare(list(sizes.values()), least):
                 found[-1].words[word] = files[f"{number}/word-{place}.json"]
             elif number == 0:
                 unscored[word] = "mostly a fragment of another word, or in repeated text"

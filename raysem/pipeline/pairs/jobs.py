@@ -25,7 +25,7 @@ TAUGHT_PIECES = 2000
 """Pieces of text that one task has the teacher read."""
 
 
-@versioned(1)
+@versioned(2)
 def save_splits(folder: Path, splits: Splits) -> None:
     splits.save(folder / SPLITS)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from statistics import fmean
 from typing import TYPE_CHECKING, NamedTuple
@@ -9,15 +10,19 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from raysem.data.records import Pair
+from raysem.change.settings import EmbeddingSettings
+from raysem.data.records import MarkedText, Pair
 from raysem.encoder.blueprint import read_blueprint
 from raysem.pairs.lexicon import Lexicon
+from raysem.pairs.manifest import Manifest
 from raysem.pairs.settings import PairSettings
 from raysem.pairs.splits import Splits
+from raysem.pipeline.embedding import embedded
 from raysem.pipeline.pairs.plan import PairsPlan
 from raysem.pipeline.searches import Searched
 from raysem.pipeline.stages import Inputs, Job
 from raysem.report.records import MemberSummary, Note, PairsSummary, Score, TrialSummary, WrongPair
+from raysem.senses.grain import calibrate, write_grain
 from raysem.stats.metrics import pair_scores
 
 if TYPE_CHECKING:
@@ -87,6 +92,8 @@ def conclude(
             yield member.variant, trial.model
 
     Ensemble.save(job.out / "model", models(), Lexicon(words / "whole"))
+    if data.held_out and any(member.settings.architecture == "bi" for member in found.members):
+        calibrate_senses(job, Manifest.read(job.out / "model").usage_encoder(), data.held_out)
     frozen = frozen_baseline(job, data, found.members[0].settings, encoders[0])
     report = predict(job, data.report, frozen, "predictions.tsv", "", found.synthetic)
     test = predict(job, data.test, frozen, "test-predictions.tsv", " on test", False).scores if data.test else []
@@ -98,6 +105,15 @@ def conclude(
         worst_errors=report.worst_errors,
     )
     return PairResults(summary, [*report.scores, *test, *found.seed_scores], report.notes)
+
+
+def calibrate_senses(job: Job, encoder: Path, held_out: list[MarkedText]) -> None:
+    """The encoder sees the usages as `rank` will show it others."""
+    from raysem.corpus.concordance import unpunctuated
+
+    reading = EmbeddingSettings().reading(read_blueprint(encoder))
+    if grain := calibrate(list(map(unpunctuated, held_out)), partial(embedded, job, encoder, **reading)):
+        write_grain(encoder, grain)
 
 
 class Predicted(NamedTuple):

@@ -1,0 +1,24 @@
+"""The functions of the stages that senses are named from. Each imports what is heavy itself."""
+
+from functools import partial
+from pathlib import Path
+from typing import Unpack
+
+from raysem.change.contexts import ContextSpace
+from raysem.corpus.counts import Survey
+from raysem.encoder.blueprint import EncoderReading
+from raysem.pipeline.embedding import embedded
+from raysem.pipeline.stages import Job, versioned
+from raysem.senses.dictionary import make_dictionaries, save_dictionaries
+from raysem.senses.glossary import Glossary
+
+
+@versioned(1)
+def glossary(job: Job, encoder: Path | None, contexts: Path, survey: Path, **reading: Unpack[EncoderReading]) -> None:
+    counts, embed = Survey.read(survey), partial(embedded, job, encoder, **reading) if encoder else None
+    Glossary.of(ContextSpace.load(contexts).words, counts.forms, counts.language, embed).save(job.out)
+
+
+@versioned(1)
+def define(job: Job, encoder: Path, wordnet: Path, targets: list[str], **reading: Unpack[EncoderReading]) -> None:
+    save_dictionaries(job.out, make_dictionaries(wordnet, targets, partial(embedded, job, encoder, **reading)))

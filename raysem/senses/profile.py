@@ -1,0 +1,151 @@
+"""All that one word's usages say of its senses. What needs the other words too is left to `verdicts`."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, TypedDict
+
+import numpy as np
+from numpy.typing import NDArray
+
+from raysem.change.distances import Vectors, unit
+from raysem.change.measures import document_numbers, ends
+from raysem.change.samples import Sighting
+from raysem.senses.dictionary import Dictionary
+from raysem.senses.formulas import HERE, Near, formulas, shift, shift_outside
+from raysem.senses.glossary import Glossary
+from raysem.senses.inventory import Senses, find_senses, follow_labels, means_of
+from raysem.senses.labels import company, substitutes
+from raysem.senses.shares import Tally, bands, movements
+from raysem.senses.turns import Turn, find_turns
+from raysem.stats.permutation import PERMUTATIONS
+
+TYPICAL = 3
+ALPHA = 0.01
+"""The p-value under which a sense that goes back to its share calls for two turns."""
+
+
+class Sense(TypedDict):
+    """`words` are its company. `counts`, `shares`, `lows` and `highs` are by period.
+
+    `course` is its share before and after, or before, in between and after if it `reverts`. `typical` are the numbers
+    of its most central usages.
+    """
+
+    sense: str
+    label: str
+    substitutes: list[str]
+    words: list[str]
+    definition: str | None
+    counts: list[int]
+    shares: list[float | None]
+    lows: list[float | None]
+    highs: list[float | None]
+    p_value: float | None
+    course: list[float]
+    typical: list[int]
+
+
+class Profile(TypedDict):
+    """`assigned` is each usage's sense. `turns` are those that the word has if it changed, the strongest first.
+
+    `shift` is how far its senses' shares moved it, and `free_shift` is what is left of that outside its `formulas`.
+    """
+
+    senses: list[Sense]
+    assigned: list[int]
+    turns: list[Turn]
+    formulas: list[str]
+    shift: float
+    free_shift: float
+    is_function_word: bool
+
+
+class Inquiry(NamedTuple):
+    """How a word's senses are found and named. `given` has the user's sense, or None, for each usage."""
+
+    periods: int
+    glossary: Glossary
+    grain: float | None = None
+    coarseness: float = 1.0
+    dictionary: Dictionary | None = None
+    given: Sequence[str | None] = ()
+    seed: int = 0
+
+
+def profile(word: str, sample: Sequence[Sighting], vectors: NDArray[np.float32], inquiry: Inquiry) -> Profile:
+    units, periods = unit(vectors), np.array([sighting.period for sighting in sample])
+    if any(inquiry.given):
+        senses, names = follow_labels(units, inquiry.given)
+    else:
+        senses = find_senses(units, inquiry.grain, inquiry.coarseness)
+        names = [str(number + 1) for number in range(senses.max() + 1)]
+    means, tally = means_of(units, senses, range(len(names))), Tally.of(senses, document_numbers(sample), periods)
+    counts, dispersion, sides = tally.by_period(inquiry.periods), tally.dispersion(), ends(sample)
+    moved = movements(tally, PERMUTATIONS, inquiry.seed) if names[1:] else None
+    at_ends = np.array([np.bincount(senses[rows], minlength=len(names)) / len(rows) for rows in sides]).T.tolist()
+    courses = [_course(own, moved[n].shares if moved else own) for n, own in enumerate(at_ends)]
+    reverts = any(len(own) > 2 and move.p_value < ALPHA for own, move in zip(courses, moved or (), strict=False))
+    turns = find_turns(counts, dispersion, 1 + reverts) if moved and inquiry.periods > 2 else []
+    runs = np.digitize(periods, cuts := sorted(turn.period for turn in turns))
+    rivals = [(np.flatnonzero(runs == a), np.flatnonzero(runs == b)) for b in range(len(cuts) + 1) for a in range(b)]
+    sides = max([sides, *rivals], key=lambda own: shift(senses, means, own))
+    near, function_words = [Near.of(sighting.view) for sighting in sample], inquiry.glossary.function_words
+    phrases, in_formula = formulas(near, sides, function_words)
+    forms = {sighting.view.target.lower() for sighting in sample}
+    alike, beside = substitutes(means, inquiry.glossary, forms), company(near, senses, function_words | forms)
+    shares, lows, highs = (np.where(np.isnan(own), None, own.round(4)).T.tolist() for own in bands(counts, dispersion))
+    definitions = _definitions(means, inquiry)
+    return Profile(
+        senses=[
+            Sense(
+                sense=name,
+                label=_label(name, alike[n], beside[n]),
+                substitutes=alike[n],
+                words=beside[n],
+                definition=definitions[n],
+                counts=counts[:, n].astype(int).tolist(),
+                shares=shares[n],
+                lows=lows[n],
+                highs=highs[n],
+                p_value=moved[n].p_value if moved else None,
+                course=courses[n],
+                typical=_typical(units, senses, n, means[n]),
+            )
+            for n, name in enumerate(names)
+        ],
+        assigned=senses.tolist(),
+        turns=turns,
+        formulas=[phrase.replace(HERE, _usual_form(sample, in_formula)) for phrase in phrases],
+        shift=shift(senses, means, sides),
+        free_shift=shift_outside(senses, means, sides, in_formula),
+        is_function_word=word.lower() in function_words,
+    )
+
+
+def _course(at_ends: list[float], scanned: list[float]) -> list[float]:
+    """Of a sense's shares at the two ends, and those that the scan found, the ones that show its move best."""
+    first, *middle, last = scanned
+    if middle and min(abs(middle[0] - first), abs(middle[0] - last)) > abs(last - first):
+        return scanned
+    return max(at_ends, [first, last], key=lambda own: abs(own[1] - own[0]))
+
+
+def _definitions(means: Vectors, inquiry: Inquiry) -> list[str | None]:
+    if not (inquiry.dictionary and inquiry.grain):
+        return [None] * len(means)
+    wordings = inquiry.dictionary.wordings
+    return [None if n is None else wordings[n] for n in inquiry.dictionary.nearest(means, inquiry.grain)]
+
+
+def _label(name: str, alike: list[str], beside: list[str]) -> str:
+    parts = [", ".join(alike[:3]), f"beside {', '.join(beside[:3])}" * bool(beside)]
+    return "; ".join(filter(None, parts)) or f"sense {name}" if name.isdecimal() else name
+
+
+def _typical(units: Vectors, senses: Senses, number: int, mean: Vectors) -> list[int]:
+    rows = np.flatnonzero(senses == number)
+    return rows[np.argsort(-units[rows] @ mean, kind="stable")[:TYPICAL]].tolist()
+
+
+def _usual_form(sample: Sequence[Sighting], chosen: NDArray[np.bool_]) -> str:
+    forms = [sample[row].view.target for row in np.flatnonzero(chosen)]
+    return max(sorted(set(forms)), key=forms.count)

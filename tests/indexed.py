@@ -62,4 +62,6 @@ def indexed(*paths, words=None, cache=None, shard_bytes=4_000_000, **dataset):
     for step in ("cutting", "reading", "surveying"):
         ran += [stage.function.__name__ for stage in getattr(index, step) if not stage.done]
         InProcess(lambda _: None).start(getattr(index, step))
-    return Indexed(index, Survey.read(index.survey.output.path / SURVEY), "\n".join(data.notes + index.notes), ran)
+    return Indexed(
+        index, Survey.read(index.survey.output.path / SURVEY), "\n".join(data.notes + index.divided.notes), ran
+    )

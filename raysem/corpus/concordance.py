@@ -8,7 +8,6 @@ import numpy as np
 from pyarrow import parquet
 
 from raysem.corpus.era import EraText
-from raysem.corpus.repeats import Numbers
 from raysem.corpus.spelling import plain
 from raysem.corpus.words import join_words, word_spans
 from raysem.data.records import MarkedText, Usage
@@ -49,10 +48,11 @@ class Excerpt(NamedTuple):
     passage: int
 
 
-def as_written(era: EraText, places: Numbers, lengths: Numbers, shards: Sequence[Path]) -> list[Excerpt]:
-    """The usages of so many words that begin at `places`. `shards` are the tables of sentences."""
+def as_written(era: EraText, usages: Sequence[tuple[int, int]], shards: Sequence[Path]) -> list[Excerpt]:
+    """Each of `usages` is a place and a number of words. `shards` are the tables of sentences."""
+    places, lengths = np.array(usages, int).reshape(-1, 2).T
     stretches, own = era.stretches, era.stretch_at(places)
-    near = np.clip(own[:, None] + [-1, 0, 1], 0, len(stretches["start"]) - 1)
+    near = np.clip(own[:, None] + np.arange(-1, 2), 0, len(stretches["start"]) - 1)
     shard, row, document = (stretches[name][near] for name in ("shard", "row", "document"))
     word = stretches["word"][own] + places - stretches["start"][own]
     texts, spans = np.empty(near.shape, object), np.empty((len(places), 2), int)

@@ -20,6 +20,7 @@ from raysem.encoder.tokens import Tokens
 from raysem.encoder.training import Loss, epoch_batches
 from raysem.files import read_json
 from raysem.pairs.bi_encoder import BiEncoder
+from raysem.pairs.borrowing import with_borrowed_senses
 from raysem.pairs.bundles import Passage, bundles, packed
 from raysem.pairs.lexicon import Lexicon
 from raysem.pairs.sense_loss import SenseLoss
@@ -58,6 +59,8 @@ class Course(nn.Module):
 
     def _of_senses(self, senses: Sequence[MarkedText]) -> Iterator[Lesson]:
         encoder, settings = self.model.encoder, self.model.settings
+        if settings.borrowed_senses:
+            senses = with_borrowed_senses(senses, settings.borrowed_senses, self._rng)
         if settings.unpunctuated:
             senses = [unpunctuated(text) if self._rng.random() < settings.unpunctuated else text for text in senses]
         found = encoder.passages([[Usage(text, mark.start, mark.end) for mark in marks] for text, marks in senses])

@@ -22,6 +22,7 @@ class PairSettings(TrainingSettings):
     vector_size: Count | None = None
     batch_tokens: Count = 768
     sense_tokens: Count | None = None
+    borrowed_senses: Share = 0.0
     unpunctuated: Share = 0.0
     pair_tokens: Count | None = None
     pairs_last: bool = False

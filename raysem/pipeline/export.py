@@ -17,7 +17,7 @@ WRITTEN = ".raysem-files.json"
 """The hashes of the files that raysem wrote into a folder, by their names."""
 _FILES = ("report.html", "ranking.tsv", "words.json", "summary.json", "unscored.tsv", "spellings.tsv")
 _SENSE_FILES = ("senses.tsv", "usages.tsv", "timeline.tsv", "turns.tsv", "turnover.tsv")
-_THETA_FILES = ("theta.tsv", "theta.png")
+_THETA_FILES = ("theta.tsv", "theta.png", "theta.svg")
 
 
 def prepare_out(out: Path, config: Config, workspace: Path | None) -> None:

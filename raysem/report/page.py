@@ -1,37 +1,54 @@
 """report.html: a sweep's results on one page that works offline."""
 
-import hashlib
 from base64 import b64encode
-from importlib.resources import files
+from collections.abc import Mapping
 from pathlib import Path
 
-from raysem.files import read_json
-from raysem.report.plots import pair_plots
+from raysem.files import digest
+from raysem.report.methods import compared, methods
+from raysem.report.page_data import FINDABLE, PageData
+from raysem.report.plots import COLOURS, pair_plots
 from raysem.report.records import Summary
-from raysem.report.summary import measured_with, ranking_heading, tables
+from raysem.report.summary import periods_table, ranking_heading, tables, winners_table
 
 
-def write_page(results: Path, summary: Summary, pages: object) -> None:
-    from jinja2 import Environment, PackageLoader
+def write_page(results: Path, summary: Summary, pages: Mapping[str, PageData]) -> None:
+    from jinja2 import Environment, FileSystemLoader
 
-    folders = {name: results / "rankings" / name for name in summary["change"]}
     plots = dict(pair_plots(summary["pairs"], summary["scores"])) if summary["pairs"] else {}
-    curves = {name: folder / "theta.png" for name, folder in folders.items()}
+    curves = {name: results / "rankings" / name / "theta.svg" for name in summary["change"]}
     plots |= {f"ρ(θ) for {name}": file.read_bytes() for name, file in curves.items() if file.exists()}
-    script = files(__package__).joinpath("words.js").read_text(encoding="utf-8")
-    environment = Environment(loader=PackageLoader(__package__, "."), autoescape=True)
-    environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
+    rankings = [
+        {
+            "name": name,
+            "key": digest(pages[name].usages),
+            "heading": ranking_heading(name, ranking),
+            "compared": compared(ranking),
+            "periods": periods_table(ranking),
+            "data": pages[name],
+            **methods(summary, name)._asdict(),
+        }
+        for name, ranking in summary["change"].items()
+    ]
+    environment = Environment(loader=FileSystemLoader(folder := Path(__file__).parent), autoescape=True)
     page = environment.get_template("page.html").render(
         summary=summary,
         title="Which words changed?" if summary["name"] == "rank" else summary["name"],
         warnings=summary["warnings"],
         notes=[note for note in summary["notes"] if note not in summary["warnings"]],
-        rankings={name: read_json(folder / "words.json") for name, folder in folders.items()},
-        headings={name: ranking_heading(name, ranking) for name, ranking in summary["change"].items()},
-        methods={name: measured_with(ranking) for name, ranking in summary["change"].items()},
+        winners=winners_table(summary),
+        rankings=rankings,
+        findable=f"{FINDABLE:,}",
         tables=tables(summary),
         plots={heading: b64encode(plot).decode() for heading, plot in plots.items()},
-        script=script,
-        script_hash=b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        colours=COLOURS,
+        modules=_modules([folder / "d3.min.js", *sorted(folder.glob("script/*.js"))]),
+        nonce=digest(summary, pages),  # No text of the page can hold the hash of all its text.
     )
     (results / "report.html").write_text(page, encoding="utf-8")
+
+
+def _modules(files: list[Path]) -> dict[str, str]:
+    """The import map, which lets the modules stay as they are written, with no step that bundles them."""
+    encoded = {file.name.partition(".")[0]: b64encode(file.read_bytes()).decode() for file in files}
+    return {f"#{name}": f"data:text/javascript;base64,{code}" for name, code in encoded.items()}

@@ -13,6 +13,8 @@ from raysem.senses.turnover import Turnover
 
 MOST_USAGES = 200_000
 """The page holds the sentences of the best-ranked words up to that many usages. usages.tsv has all."""
+FINDABLE = 30_000
+"""The commonest words, whose counts it holds whether they are ranked or not."""
 
 Unranked = tuple[list[int], list[str], str | None]
 """A word's counts, its forms, and the reason if it was set aside."""
@@ -37,7 +39,7 @@ def page_data(
     samples: Samples | None,
 ) -> PageData:
     """`assigned` has each usage's sense, for the best-ranked word first."""
-    texts, sources, usages, held = {"": 0}, dict[tuple[str, ...], int](), {}, 0
+    texts, sources, usages, held = {"": 0}, dict[tuple[str, ...], int](), dict[str, object](), 0
     columns = own_columns(samples) if samples else {}
     for word, senses in assigned.items():
         if not samples or (held := held + len(senses)) > max(MOST_USAGES, len(senses) * (not usages)):
@@ -53,7 +55,8 @@ def page_data(
             for (own, (before, after, passage)), sense in zip(samples.with_surroundings(word), senses, strict=True)
         ]
     ranking = {"periods": periods, "eras": eras, "areGroups": are_groups, "words": list(map(_brief, words))}
-    ranking |= {"others": dict(sorted(others.items())), "turnover": turnover}
+    commonest = sorted(others, key=lambda word: (-sum(others[word][0]), word))
+    ranking |= {"others": [(word, *others[word]) for word in commonest], "turnover": turnover}
     concordance = {"texts": list(texts), "sources": list(sources), "columns": list(columns), "usages": usages}
     return PageData(_packed(ranking), _packed(concordance), len(assigned) - len(usages))
 

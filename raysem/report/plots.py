@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from io import BytesIO
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -17,23 +18,28 @@ def _figure(width: float, height: float) -> Any:
     return Figure(figsize=(width, height), layout="constrained")
 
 
-def _png(figure: Any) -> bytes:
-    figure.savefig(stream := BytesIO(), format="png", dpi=100)
+def _svg(figure: Any) -> bytes:
+    """The same figure always gives the same bytes."""
+    from matplotlib import rc_context
+
+    with rc_context({"svg.hashsalt": "raysem"}):
+        figure.savefig(stream := BytesIO(), format="svg", metadata={"Date": None})
     return stream.getvalue()
 
 
 def plot_theta(
     path: Path, thetas: Sequence[float], rhos: Sequence[float], marks: Mapping[str, float | None], title: str
 ) -> None:
-    """ρ(θ), with a line at each of the named θs."""
+    """ρ(θ), with a line at each of the named θs, as PNG and as SVG."""
     figure = _figure(6.4, 3.6)
     axes = figure.subplots()
     axes.step(thetas, rhos, where="mid", color="black", linewidth=1.2)
     for number, (name, theta) in enumerate(marks.items()):
-        axes.axvline(theta or 0, color=f"C{number}", linestyle="--", label=f"{name}: {theta:.2f}")
+        axes.axvline(theta or 0, color=COLOURS[number], linestyle="--", label=f"{name}: {theta:.2f}")
     axes.set(xlabel="θ (0 is SGNS alone, 1 the time classifier alone)", ylabel="Spearman's ρ", title=title)
     axes.legend(frameon=False)
-    path.write_bytes(_png(figure))
+    figure.savefig(path.with_suffix(".png"), dpi=100)
+    path.with_suffix(".svg").write_bytes(_svg(figure))
 
 
 def plot_senses(axes: Any, senses: Any, timeline: Any, turns: Any) -> Any:
@@ -78,29 +84,39 @@ def _variants(scores: Sequence[ScoreRow]) -> bytes:
     axes = figure.subplots()
     for row, score in enumerate(scores):
         axes.plot([score["low"], score["high"]], [row, row], color="grey")
-        axes.plot(score["value"], row, "o", color="C0")
+        axes.plot(score["value"], row, "o", color=COLOURS[0])
     axes.set(xlabel="macro-F1, with its 95% interval over words", ylim=(len(scores) - 0.5, -0.5))
     axes.set_yticks(range(len(scores)), [score["subject"] for score in scores])
-    return _png(figure)
+    return _svg(figure)
 
 
 def _parameters(searched: Sequence[str], trials: Mapping[str, Sequence[TrialSummary]]) -> bytes:
-    """Each complete trial's score on the selection pairs, against each of its parameters."""
+    """Each trial's score on the selection pairs, against each of its parameters. A pruned one is a cross."""
+    from matplotlib.ticker import LogLocator, NullFormatter
+
     columns = min(len(searched), 3)
     rows = -(-len(searched) // columns)
-    figure = _figure(3.4 * columns + 1, 2.8 * rows)
+    figure, legend = _figure(3.4 * columns + 1.6, 2.8 * rows), {}
     for place, key in enumerate(searched, 1):
         axes = figure.add_subplot(rows, columns, place)
-        points = {
-            name: [(t["params"][key], t["score"]) for t in own if key in t["params"]] for name, own in trials.items()
-        }
-        values = [value for own in points.values() for value, _ in own]
+        values = [trial["params"][key] for own in trials.values() for trial in own if key in trial["params"]]
         numeric = all(type(value) in (int, float) for value in values)
-        for number, (name, own) in enumerate(points.items()):
-            across = [value if numeric else _plain(str(value)[-24:]) for value, _ in own]
-            axes.scatter(across, [score for _, score in own], color=f"C{number}", label=name if place == 1 else None)
+        for (number, name), (state, marker) in product(enumerate(trials), {"complete": "o", "pruned": "x"}.items()):
+            if own := [trial for trial in trials[name] if key in trial["params"] and trial["state"] == state]:
+                across = [t["params"][key] if numeric else _plain(str(t["params"][key])[-24:]) for t in own]
+                style = {"color": COLOURS[number % len(COLOURS)], "marker": marker}
+                legend[name + ", pruned" * (state == "pruned")] = axes.scatter(
+                    across, [t["score"] for t in own], **style
+                )
         if numeric and 0 < 4 * min(values) < max(values):
             axes.set_xscale("log")
+            axes.xaxis.set_major_locator(LogLocator(subs=(1, 3) if max(values) < 1000 * min(values) else (1,)))
+            axes.xaxis.set_minor_formatter(NullFormatter())
+        elif numeric:
+            axes.locator_params("x", nbins=4)
+        if numeric:
+            axes.xaxis.set_major_formatter("{x:.3g}")
+        axes.tick_params("x", labelrotation=30)
         axes.set(xlabel=key, ylabel="macro-F1 on select")
-    figure.legend(loc="outside right upper", frameon=False)
-    return _png(figure)
+    figure.legend(legend.values(), legend, loc="outside right upper", frameon=False)
+    return _svg(figure)

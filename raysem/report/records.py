@@ -83,6 +83,12 @@ class EncoderSummary(TypedDict):
     precision: str
 
 
+class PeriodSummary(TypedDict):
+    name: str
+    documents: int
+    words: int
+
+
 class RankingSummary(TypedDict):
     """One data set's ranking. `weights` are those of a blend as it was made, for which `familiarity` may count."""
 
@@ -92,17 +98,13 @@ class RankingSummary(TypedDict):
     words: int
     changed: int | None
     examined: int
+    usages: int
+    periods: list[PeriodSummary]
     top: list[str]
     unscored: dict[str, list[int]]
     embedding: EncoderSummary | None
     weights: dict[str, float] | None
     familiarity: float | None
-
-
-class PeriodSummary(TypedDict):
-    name: str
-    documents: int
-    words: int
 
 
 class SenseEntry(Sense):
@@ -127,6 +129,7 @@ class WordEntry(TypedDict, total=False):
     examples: list[list[Example]]
     turns: list[tuple[int, int, int]]
     formulas: list[str]
+    labelled: bool
 
 
 class PaperSummary(TypedDict):

@@ -58,6 +58,29 @@ def tables(summary: Summary) -> Iterator[Table]:
         yield Table(f"{paper['title']}: this sweep (the paper)", ["", *map(label, metrics)], rows)
 
 
+def winners_table(summary: Summary) -> Table | None:
+    if not (pairs := summary["pairs"]):
+        return None
+    scores = {row["subject"]: str(Score(**row)) for row in summary["scores"] if row["metric"] == "macro_f1"}
+    rows = [["ensemble", "", "", scores.get("ensemble", "-"), "the mean of the models below"]]
+    for name, own in sorted(pairs["members"].items(), key=lambda member: -(member[1]["score"] or 0)):
+        values = (
+            f"{key}={value:.3g}" if isinstance(value, float) else f"{key}={value}"
+            for key, value in own["params"].items()
+        )
+        trial = f"{name}-{own['trial']}, of {len(pairs['trials'][name])}"
+        rows.append(
+            [name, trial, _number(own["score"]), scores.get(name, "-"), ", ".join(values) or "none was searched"]
+        )
+    header = ["model", "trial", "macro-F1 on select", "macro-F1 reported [95% over words]", "searched settings"]
+    return Table("The winners" + " (synthetic gold)" * pairs["synthetic"], header, rows)
+
+
+def periods_table(ranking: RankingSummary) -> Table:
+    rows = [[own["name"], f"{own['documents']:,}", f"{own['words']:,}"] for own in ranking["periods"]]
+    return Table("periods", ["period", "documents", "words"], rows)
+
+
 def ranking_heading(name: str, ranking: RankingSummary) -> str:
     facts = ["synthetic"] * ranking["synthetic"] + [f"{ranking['words']:,} words"]
     if ranking["changed"] is not None:

@@ -37,7 +37,7 @@ def write_senses(folder: Path, words: Sequence[WordEntry], periods: Sequence[Per
         folder / "timeline.tsv",
         (
             [
-                *(word["word"], own["sense"], period["name"], *(own[name][n] for name in ("shares", "lows", "highs"))),  # type: ignore[literal-required]
+                *(word["word"], own["sense"], period["name"], *(own[name][n] for name in ("shares", "lows", "highs"))),
                 *(word["usages"][n], word["counts"][n], round(1e6 * word["counts"][n] / period["words"], 2)),
             ]
             for word, own in senses

@@ -4,6 +4,7 @@ import random
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from statistics import fmean
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,7 +34,7 @@ def calibrate(held_out: Sequence[MarkedText], embed: Callable[[list[Usage]], NDA
         return None
     each = [unit(embed(rng.sample(own, min(len(own), MOST_USAGES)))) for own in frequent]
     grains = (np.arange(1, 401) / 200).tolist()
-    at = bisect_left(grains, WHOLE, key=lambda grain: np.mean([not find_senses(own, grain).any() for own in each]))
+    at = bisect_left(grains, WHOLE, key=lambda grain: fmean([not find_senses(own, grain).any() for own in each]))
     return grains[min(at, len(grains) - 1)]
 
 

@@ -1,6 +1,8 @@
 """All that one word's usages say of its senses. What needs the other words too is left to `verdicts`."""
 
+import math
 from collections.abc import Sequence
+from itertools import compress
 from typing import NamedTuple, TypedDict
 
 import numpy as np
@@ -57,6 +59,7 @@ class Profile(TypedDict):
     shift: float
     free_shift: float
     is_function_word: bool
+    labelled: bool
 
 
 class Inquiry(NamedTuple):
@@ -92,7 +95,7 @@ def profile(word: str, sample: Sequence[Sighting], vectors: NDArray[np.float32],
     phrases, in_formula = formulas(near, sides, function_words)
     forms = {sighting.view.target.lower() for sighting in sample}
     alike, beside = substitutes(means, inquiry.glossary, forms), company(near, senses, function_words | forms)
-    shares, lows, highs = (np.where(np.isnan(own), None, own.round(4)).T.tolist() for own in bands(counts, dispersion))
+    shares, lows, highs = (list(map(_known, own.T.tolist())) for own in bands(counts, dispersion))
     definitions = _definitions(means, inquiry)
     return Profile(
         senses=[
@@ -118,7 +121,12 @@ def profile(word: str, sample: Sequence[Sighting], vectors: NDArray[np.float32],
         shift=shift(senses, means, sides),
         free_shift=shift_outside(senses, means, sides, in_formula),
         is_function_word=word.lower() in function_words,
+        labelled=any(inquiry.given),
     )
+
+
+def _known(shares: list[float]) -> list[float | None]:
+    return [None if math.isnan(share) else round(share, 4) for share in shares]
 
 
 def _course(at_ends: list[float], scanned: list[float]) -> list[float]:
@@ -147,5 +155,5 @@ def _typical(units: Vectors, senses: Senses, number: int, mean: Vectors) -> list
 
 
 def _usual_form(sample: Sequence[Sighting], chosen: NDArray[np.bool_]) -> str:
-    forms = [sample[row].view.target for row in np.flatnonzero(chosen)]
+    forms = [own.view.target for own in compress(sample, chosen)]
     return max(sorted(set(forms)), key=forms.count)

@@ -68,9 +68,8 @@ def energy_test(
 
     # A split and its mirror image may give one distance, and no chance is below that of the split itself.
     effect, least = float(found / (scale or 1.0)), 2 / math.comb(len(observed), int(observed.sum()))
-    return Difference(
-        effect, *sequential_p(np.array([effect]), draw, permutations, least), float(error / (scale or 1.0))
-    )
+    (p_value,) = sequential_p(np.array([effect]), draw, permutations, least)
+    return Difference(effect, p_value, float(error / (scale or 1.0)))
 
 
 def sequential_p(found: Array, draw: Callable[[int], Array], permutations: int, least: float) -> list[float]:

@@ -117,7 +117,7 @@ def test_groups_named_columns_and_rows_that_make_one_document(tmp_path):
 )
 def test_periods_that_are_not_named_come_in_the_order_of_time(tmp_path, ordered):
     content = "period,text\n" + "".join(f"{name},a\n" for name in reversed(ordered.split(",")))
-    assert read(tmp_path / "t.csv", content, None).index.period_names == ordered.split(",")
+    assert read(tmp_path / "t.csv", content, None).index.divided.periods == ordered.split(",")
 
 
 @pytest.mark.parametrize(

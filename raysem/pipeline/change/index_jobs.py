@@ -1,32 +1,24 @@
-"""The functions of the stages that index a text and read from the index. Each imports what is heavy itself."""
+"""The functions of the stages that index a text. Each imports what is heavy itself."""
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
-from raysem.change.examples import example
-from raysem.change.samples import Sighting, Surroundings, write_samples, write_surroundings
 from raysem.change.sgns import sgns_word
-from raysem.change.vocabulary import is_word
-from raysem.corpus.counts import SURVEY, TIMELINE, Survey
 from raysem.corpus.formats import passages
 from raysem.corpus.records import Passage
 from raysem.data.records import Dividing, Layout
 from raysem.data.targets import bare
 from raysem.files import read_json, write_json
 from raysem.pipeline.stages import FOUND, Job, versioned
-from raysem.senses.turnover import Turnover, new_and_gone
 
-DIVISION, PERIODS, LEMMAS, TURNOVER = "division.parquet", "periods.json", "lemmas.arrow", "turnover.json"
-EXAMPLES = 5
+DIVISION, PERIODS, LEMMAS = "division.parquet", "periods.json", "lemmas.arrow"
 SGNS_LINE, ENCODER_LINE = 1000, 24
 """The most words on a line of the texts that SGNS and the encoders learn from."""
 READERS = 2
 """The version of every format's reader."""
-
-Item = TypeVar("Item")
 
 
 class Divided(NamedTuple):
@@ -143,103 +135,3 @@ def training_texts(job: Job, survey: Path, era: Path, published: list[Path]) -> 
     for name, own in lines.items():
         with (job.out / name).open("w", encoding="utf-8") as file:
             file.writelines(f"{line}\n" for line in own)
-
-
-@versioned(3)
-def draw_samples(
-    job: Job,
-    survey: Path,
-    eras: list[Path],
-    sentences: list[Path],
-    division: Path,
-    tables: list[Path],
-    files: Path,
-    targets: list[str],
-    controls: list[str],
-    most: int | None,
-    reach: int,
-    seed: int,
-) -> None:
-    """A folder of samples for `targets`, and one for `controls`."""
-    from pyarrow import parquet
-
-    from raysem.change.sampling import Drawing, draw, occurrences
-    from raysem.corpus.concordance import as_written
-    from raysem.corpus.era import EraText
-    from raysem.corpus.passages import Passages
-    from raysem.corpus.survey import Words
-
-    words, counts = Words(survey), Survey.read(survey / SURVEY)
-    sources = parquet.read_table(division / DIVISION, columns=["period", "name", "date"])
-    plain = counts.capitals == "names" and not words.targets
-    whole = () if words.targets else {form.replace("-", "") for forms in counts.forms.values() for form in forms}
-    samples: dict[str, list[Sighting]] = {word: [] for word in [*targets, *controls]}
-    around: dict[str, list[Surroundings]] = {word: [] for word in samples}
-    numbers: dict[int, int] = {}
-    for era in map(EraText, eras):
-        found = occurrences(era, words, list(samples), without_capital=plain)
-        drawn = [
-            (word, *own)
-            for word, usages in draw(era, words, found, Drawing(most, reach, seed, whole)).items()
-            for own in usages
-        ]
-        written = as_written(era, *(np.array([own[n] for own in drawn], int) for n in (1, 2)), sentences)
-        of_passages = sources.take(np.array([own.passage for own in written], int)).to_pylist()
-        for (word, *_, view), own, source in zip(drawn, written, of_passages, strict=True):
-            samples[word].append(Sighting(own.usage, view, *source.values()))
-            around[word].append(Surroundings(own.before, own.after, numbers.setdefault(own.passage, len(numbers))))
-    for number, group in enumerate((targets, controls)):
-        write_samples(job.out / str(number), {word: samples[word] for word in group})
-    source, described, _ = read_json(files)
-    columns = Passages.read(tables, described, source).columns_of(np.array(list(numbers), int))
-    write_surroundings(job.out / "0", {word: around[word] for word in targets}, columns)
-
-
-@versioned(1)
-def turnover(
-    job: Job, survey: Path, eras: list[Path], sentences: list[Path], division: Path, least: int, alpha: float
-) -> None:
-    """Of the targets, or else of all words but names. Each gets its first usage, its last, and a few in between."""
-    from pyarrow import parquet
-
-    from raysem.change.sampling import occurrences
-    from raysem.corpus.concordance import as_written
-    from raysem.corpus.era import EraText
-    from raysem.corpus.survey import Words
-
-    words, counts, periods = (
-        Words(survey),
-        Survey.read(survey / SURVEY),
-        Divided(*read_json(division / PERIODS)).periods,
-    )
-    sources, names = parquet.read_table(division / DIVISION).to_pandas(), set(counts.names)
-    found = new_and_gone(
-        counts, [*words.targets] or [w for w in counts.words if is_word(w) and w not in names], least, alpha
-    )
-    order, usages = sources["order"].to_numpy(), {word: list[tuple[tuple[int, int], Sighting]]() for word, _ in found}
-    for era in map(EraText, eras):
-        chosen = []
-        for word, (places, lengths) in occurrences(era, words, list(usages), without_capital=False).items():
-            dates = order[era.stretches["passage"][era.stretch_at(places)]]
-            in_time = np.lexsort((places, dates, era.period_at(places)))
-            chosen += [(word, places[n], lengths[n]) for n in _spread(in_time.tolist())]
-        written = as_written(era, *(np.array([own[n] for own in chosen], int) for n in (1, 2)), sentences)
-        of_passages = sources.iloc[[own.passage for own in written]].itertuples()
-        for (word, *_), own, row in zip(chosen, written, of_passages, strict=True):
-            when = row.order if row.order >= 0 else len(order), row.period
-            usages[word].append((when, Sighting(own.usage, own.usage, row.period, row.name, row.date)))
-    totals, listed = counts.by_period(survey / TIMELINE, usages), []
-    for word, verdict in found:
-        shown = _spread([own for _, own in sorted(usages[word], key=lambda own: own[0])])
-        first, last = (own.date or periods[own.period] for own in (shown[0], shown[-1]))
-        listed.append(
-            Turnover(
-                word=word, verdict=verdict, counts=totals[word], first=first, last=last, examples=[*map(example, shown)]
-            )
-        )
-    write_json(job.out / TURNOVER, listed)
-
-
-def _spread(items: list[Item]) -> list[Item]:
-    """A few, with the first and the last."""
-    return [items[round(n)] for n in np.linspace(0, len(items) - 1, min(EXAMPLES, len(items)))]

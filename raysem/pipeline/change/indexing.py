@@ -10,6 +10,7 @@ from raysem.corpus.shard import FORMS, PASSAGES, SENTENCES, TOKENS
 from raysem.data.records import ChangeData
 from raysem.files import digest, read_json, write_json
 from raysem.pipeline.change import index_jobs as jobs
+from raysem.pipeline.change import sample_jobs
 from raysem.pipeline.change.reading import source_name
 from raysem.pipeline.stages import FOUND, Artifact, Cache, Inputs, Stage, versioned
 
@@ -176,7 +177,7 @@ class Index:
 
     def samples(self, words: list[str], controls: list[str], **settings: object) -> Stage:
         inputs, settings = {**self._concordance, **self._passages}, {"targets": words, "controls": controls, **settings}
-        return self._cache.stage(f"{self.name}/samples", jobs.draw_samples, inputs, settings)
+        return self._cache.stage(f"{self.name}/samples", sample_jobs.draw_samples, inputs, settings)
 
     def turnover(self, **settings: object) -> Stage:
-        return self._cache.stage(f"{self.name}/turnover", jobs.turnover, self._concordance, settings)
+        return self._cache.stage(f"{self.name}/turnover", sample_jobs.turnover, self._concordance, settings)

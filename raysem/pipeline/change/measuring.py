@@ -16,17 +16,15 @@ from raysem.config.pairs import Range
 from raysem.files import digest, read_json
 from raysem.pipeline.change import jobs
 from raysem.pipeline.change.dataset import DatasetPlan, Examination, TextPlan
-from raysem.pipeline.change.index_jobs import TURNOVER
+from raysem.pipeline.change.sample_jobs import TURNOVER
 from raysem.pipeline.searches import Search
 from raysem.pipeline.stages import COLLECTED
+from raysem.report.page_data import FINDABLE
 from raysem.report.records import PeriodSummary
 from raysem.senses.profile import Profile
 from raysem.senses.turnover import Turnover
 from raysem.stats.metrics import Estimate
 from raysem.stats.permutation import Difference
-
-FINDABLE = 30_000
-"""The commonest words, whose counts the report holds whether they are ranked or not."""
 
 
 @dataclass(frozen=True)

@@ -87,7 +87,7 @@ def _entry(dataset: Dataset, row: Row, judged: Judgement | None, sample: Sequenc
         ]
         entry["usages"] = np.sum([sense["counts"] for sense in own["senses"]], axis=0).tolist()
         entry["examples"] = [[example(sample[n]) for n in rows] for rows in dataset.telling[word]]
-        entry |= {"turns": _turns(dataset, word, judged), "formulas": own["formulas"]}
+        entry |= {"turns": _turns(dataset, word, judged), "formulas": own["formulas"], "labelled": own["labelled"]}
     return cast(WordEntry, entry)
 
 
@@ -139,7 +139,7 @@ def write_ranking(
         write_table(folder / "theta.tsv", zip(THETAS, assessment.curve, strict=True), ["theta", "rho"])
         marks = {k.removeprefix("theta_"): v.value for k, v in assessment.metrics.items() if k.startswith("theta_")}
         title = f"{data.name} (synthetic gold)" if data.synthetic else data.name
-        plot_theta(folder / "theta.png", THETAS, assessment.curve, marks, title)
+        plot_theta(folder / "theta", THETAS, assessment.curve, marks, title)
     summary = RankingSummary(
         synthetic=data.synthetic,
         theta=assessment.theta,
@@ -147,6 +147,8 @@ def write_ranking(
         words=len(rows),
         changed=sum(row["changed"] == 1 for row in rows) if periods else None,
         examined=len(assigned),
+        usages=sum(map(len, assigned.values())),
+        periods=periods,
         top=ranked[:TOP_WORDS],
         unscored={word: dataset.counts[word] for word in dataset.unscored},
         embedding=embedding,

@@ -104,7 +104,7 @@ def _naming(
     plan: DatasetPlan, text: TextPlan, words: list[str], embedder: Embedder | None, cache: Cache
 ) -> tuple[dict[str, Stage], list[Note]]:
     """The stages that senses get their labels from."""
-    reading = plan.config.embedding.reading(embedder.blueprint) if embedder else {}
+    reading = dict(plan.config.embedding.reading(embedder.blueprint)) if embedder else {}
     encoder, survey = {"encoder": embedder.files if embedder else None}, text.corpora.index.survey.output / SURVEY
     inputs = {**encoder, "contexts": text.stages.contexts.output, "survey": survey}
     stages = {

@@ -165,7 +165,7 @@ def stop_words(contexts: int) -> int:
 def _ppmi(counts: Any) -> Any:
     """Positive pointwise mutual information, with the contexts' counts raised to 0.75. It has the cells of `counts`."""
     cells, contexts = counts.copy(), counts.sum(0) ** 0.75
-    cells.data /= np.repeat(counts.sum(1) / contexts.sum(), np.diff(cells.indptr)) * contexts[cells.indices]
+    cells.data /= np.repeat(counts.sum(1) / max(contexts.sum(), 1e-9), np.diff(cells.indptr)) * contexts[cells.indices]
     np.maximum(np.log(cells.data, out=cells.data), 0, out=cells.data)
     return cells
 

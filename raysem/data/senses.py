@@ -133,7 +133,7 @@ def read_definitions(path: Path) -> list[Definition]:
         Definition(f"{lemma}: {wording}", _keyed(0, len(lemma), lemma, key), seen)
         for kind, name in _WORDNET_FILES.items()
         for line in read_lines(folder / f"data.{name}")
-        if (wording := re.split('[;"]', line.partition("|")[2])[0].strip(" :"))
+        if (wording := re.split('[;"]', line.partition("|")[2])[0].strip(" :\n"))
         for lemma, key, seen in keys[kind, line[:8]]
         if "_" not in lemma
     ]

@@ -18,16 +18,18 @@ CONTRAST = 1.0
 """How much a substitute's fit to the word's other senses counts against it."""
 
 
-def substitutes(means: Vectors, glossary: Glossary, forms: Collection[str]) -> list[list[str]]:
-    """For each sense, the words that lie nearest to it, less those that are built like the word or like each other."""
+def substitutes(
+    means: Vectors, glossary: Glossary, forms: Collection[str], beside: Sequence[list[str]]
+) -> list[list[str]]:
+    """For each sense, the words nearest to it, less those `beside` it and those built like the word or each other."""
     if not glossary.words:
         return [[] for _ in means]
     fits = unit(means).astype(np.float32) @ glossary.vectors.T
     found = []
-    for scores in fits + CONTRAST * (fits - fits.mean(0)):
+    for scores, own in zip(fits + CONTRAST * (fits - fits.mean(0)), beside, strict=True):
         chosen: list[str] = []
         for word in (glossary.words[row] for row in np.argsort(-scores)[: 10 * SHOWN]):
-            if not any(_akin(word.lower(), other.lower()) for other in [*forms, *chosen]):
+            if not any(_akin(word.lower(), other.lower()) for other in [*forms, *own[:2], *chosen]):
                 chosen.append(word)
         found.append(chosen[:SHOWN])
     return found

@@ -94,7 +94,8 @@ def profile(word: str, sample: Sequence[Sighting], vectors: NDArray[np.float32],
     near, function_words = [Near.of(sighting.view) for sighting in sample], inquiry.glossary.function_words
     phrases, in_formula = formulas(near, sides, function_words)
     forms = {sighting.view.target.lower() for sighting in sample}
-    alike, beside = substitutes(means, inquiry.glossary, forms), company(near, senses, function_words | forms)
+    beside = company(near, senses, function_words | forms)
+    alike = substitutes(means, inquiry.glossary, forms, beside)
     shares, lows, highs = (list(map(_known, own.T.tolist())) for own in bands(counts, dispersion))
     definitions = _definitions(means, inquiry)
     return Profile(

@@ -63,11 +63,11 @@ def _fate(sense: Sense) -> Fate:
     before, *between, after = sense["course"]
     if between:
         low, high = sorted([between[0], (before + after) / 2])
-        return "reverted" if high - low >= LEAST_MOVE or _is_absent(low, high) else "stable"
+        return "reverted" if round(high - low, 9) >= LEAST_MOVE or _is_absent(low, high) else "stable"
     low, high = sorted([before, after])
     if _is_absent(low, high):
         return "gained" if after > before else "lost"
-    return "stable" if high - low < LEAST_MOVE else "grown" if after > before else "shrunk"
+    return "stable" if round(high - low, 9) < LEAST_MOVE else "grown" if after > before else "shrunk"
 
 
 def _kind(own: Profile, changed: bool) -> Kind:

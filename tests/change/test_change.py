@@ -114,7 +114,7 @@ def test_the_context_model_finds_the_change_and_each_periods_neighbours(project,
     rows, totals = Words(found.index.survey.output.path).rows(words), np.array([counts[word] for word in words])
     periods = [[(rows[forms], own) for forms, own in EraText(stage.output.path).blocks()] for stage in found.index.eras]
     matrices = [count_contexts(blocks.copy, len(words), len(words)) for blocks in periods]
-    model = ContextModel.fit(matrices, words, totals.sum(1))
+    model = ContextModel.fit(matrices, dict.fromkeys(words, ()), totals.sum(1))
     shifts = dict(zip(words, model.shifts(matrices, list(range(len(words)))), strict=True))
     each = [model.company(matrix, [words.index("gimmu")], totals[:, n])[0] for n, matrix in enumerate(matrices)]
     company = dict(zip(("neighbours", "collocates"), zip(*each, strict=True), strict=True))

@@ -13,7 +13,6 @@ from scipy.stats import rankdata
 
 from raysem.change.blend import Blend
 from raysem.change.distances import mpe
-from raysem.change.explanation import explain
 from raysem.change.measures import distance
 from raysem.change.samples import Sighting
 from raysem.change.significance import verdicts
@@ -77,15 +76,15 @@ def test_past_the_permutations_p_is_estimated_from_their_tail_and_errs_upwards(m
     assert len(ratios) >= 3 and 1 < np.median(ratios) < 30 and min(ratios) > 0.5
 
 
-def test_changed_needs_significance_over_the_whole_list_and_more_than_the_controls():
+def test_a_difference_needs_significance_over_the_whole_list_and_more_than_the_controls():
     controls = {f"c{n}": Difference(n / 100, 1.0) for n in range(20)}
     tested = {"both": Difference(0.3, 1e-5), "small": Difference(0.1, 1e-5), "lucky": Difference(0.3, 0.002)}
     words, frequencies = [*tested, *(f"screened out {n}" for n in range(997))], dict.fromkeys([*tested, *controls], 50)
     found = verdicts(words, tested | controls, controls, frequencies, 0.05)
-    assert {word: own.changed for word, own in found.items()} == {"both": 1, "small": 0, "lucky": 0}
+    assert {word: own.differs for word, own in found.items()} == {"both": 1, "small": 0, "lucky": 0}
     assert found["lucky"].p_corrected == pytest.approx(0.002 * 1000 / 3)
-    assert verdicts(words, tested, None, frequencies, 0.05)["small"].changed == 1
-    assert verdicts(words, tested, [], frequencies, 0.05)["both"].changed == 0
+    assert verdicts(words, tested, None, frequencies, 0.05)["small"].differs == 1
+    assert verdicts(words, tested, [], frequencies, 0.05)["both"].differs == 0
 
 
 def test_the_interval_covers_the_truth_although_documents_differ():
@@ -137,16 +136,3 @@ def test_a_blend_is_the_weighted_mean_of_ranks(rows, weights):
     blend = Blend({part: dict(enumerate(column)) for part, column in enumerate(zip(*rows, strict=True))})
     expected = np.average(rankdata(rows, axis=0), axis=1, weights=weights)
     assert list(blend.ranking(dict(enumerate(weights))).values()) == pytest.approx(expected)
-
-
-def test_an_explanation_finds_the_senses_their_shares_and_the_turn():
-    senses = [0] * 40 + [0, 1, 1, 1] * 10
-    texts = [Usage.between(["river shore ", "money loan "][sense], "bank", f" {n}") for n, sense in enumerate(senses)]
-    sample = [Sighting(usage, usage, n // 20, f"d{n}", "") for n, usage in enumerate(texts)]
-    found = explain(sample, np.eye(4)[senses] + np.random.default_rng(0).normal(0, 0.05, (80, 4)), 4, set())
-    assert [(c["words"], c["shares"]) for c in found["clusters"]] == [
-        (["river", "shore"], [1, 1, 0.25, 0.25]),
-        (["money", "loan"], [0, 0, 0.75, 0.75]),
-    ]
-    assert found["turn"] == 2 and found["path"] == pytest.approx([0, 0, 1, 1], abs=0.1)
-    assert {example["before"] for example in found["examples"][3]} == {"money loan "}

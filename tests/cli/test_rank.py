@@ -1,7 +1,6 @@
 """From a table of dated text to the report: by the command, from a notebook, and in a browser."""
 
 import random
-import shutil
 import subprocess
 import sys
 
@@ -50,7 +49,7 @@ def test_the_whole_vocabulary_is_ranked_and_names_are_set_aside(ranked):
     ranking = pd.read_csv(ranked / "changes/ranking.tsv", sep="\t", index_col="word")
     assert {"balta", *STABLE, *tiny.TOPICS[2]} <= set(ranking.index) and ranking.score.is_monotonic_decreasing
     tested = ranking.dropna(subset="p_value")
-    assert 15 <= len(tested) <= 20 and "balta" in tested.index and ranking.changed.drop(tested.index).sum() == 0
+    assert 15 <= len(tested) <= 20 and "balta" in tested.index and ranking.changed.drop(tested.index).isna().all()
     assert (tested.p_corrected >= tested.p_value).all() and (tested.low <= tested.score).all()
     assert ranking.loc["balta", ["count1", "count2", "count3"]].tolist() == [40, 40, 40]
     unscored = pd.read_csv(ranked / "changes/unscored.tsv", sep="\t", index_col="word")
@@ -98,46 +97,21 @@ def test_every_method_ranks_the_whole_vocabulary(speeches, encoder, method):
     settings |= {"change.max_usages": 10, "change.sgns": {"dimensions": 8, "epochs": 1}}
     found = rank(speeches, "1900-1909,1920-1929", method=method, encoder=encoder, settings=settings)
     assert {"balta", *STABLE} <= set(found.word) and found.score.notna().all() and 3 <= found.p_value.count() <= 5
-    assert not found.changed.any()  # Three controls are too few.
+    assert found.usual_effect.isna().all()  # Three controls are too few.
 
 
 def test_a_corpus_of_two_lines_gets_a_score_no_test_and_a_plain_warning(encoder, capsys):
     table = pd.DataFrame({"group": ["a", "b"], "text": ["The boat, a boat, my boat.", "Boat. Boat! The boat"]})
     found = rank(table, targets=["boat"], encoder=encoder)
     assert (found.word[0], found.count1[0], found.changed[0], found.p_value[0]) == ("boat", 3, 0, None)
-    assert "too small to mark any word as changed" in capsys.readouterr().out
+    assert "too small for firm answers" in capsys.readouterr().out
 
 
 def test_a_notebooks_error_names_the_row():
-    with pytest.raises(InputError, match='The table, row 2: "soon" has no year'):
+    with pytest.raises(InputError, match='The table, index 1: "soon" has no year'):
         rank(pd.DataFrame({"date": ["1900", "soon"], "text": "a"}), PERIODS)
 
 
 def test_a_notebook_loads_neither_ray_nor_mlflow():
     code = "import sys, raysem.notebook; assert not {'ray', 'mlflow'} & set(sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
-
-
-@pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not on the PATH")
-def test_the_report_sorts_searches_and_opens_a_word_and_markup_stays_text(ranked):
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page(offline=True)
-        problems = []
-        page.on("pageerror", lambda error: problems.append(error))
-        page.on("console", lambda message: problems.append(message.text))
-        page.goto((ranked / "changes/report.html").as_uri())
-        words = page.locator(".list tbody button")
-        assert words.all_inner_texts() == pd.read_csv(ranked / "changes/ranking.tsv", sep="\t").word.tolist()
-        for backwards in (False, True):
-            page.get_by_role("columnheader").get_by_text("word").click()
-            assert words.all_inner_texts() == sorted(words.all_inner_texts(), reverse=backwards)
-        page.get_by_role("searchbox").fill("BALT")
-        assert words.all_inner_texts() == ["balta"]
-        words.click()
-        view = page.locator("article")
-        assert view.locator("h3").inner_text() == "balta" and set(view.locator("mark").all_inner_texts()) == {"balta"}
-        assert MARKUP in view.inner_text() and "<b>192" in view.inner_text() and "it turned in" in view.inner_text()
-        assert view.locator("svg").count() == 3 and page.locator("img, b").count() == 0
-        assert page.title() == "raysem: Which words changed?" and not problems

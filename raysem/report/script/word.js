@@ -63,7 +63,7 @@ function summary(word, ranking) {
   const ranked = ranking.words.findLast((own) => own.rank).rank;
   return {
     above: [
-      html("p", { class: "verdict" }, verdict(word, ranking), " ", KINDS[word.kind], " ", turns(word, ranking)),
+      html("p", { class: "finding" }, verdict(word, ranking), " ", KINDS[word.kind], " ", turns(word, ranking)),
       word.formulas?.length > 0 && note("Phrases that came or went: ", listed(word.formulas)),
       word.forms?.length > 1 && note("Forms: ", listed(word.forms)),
     ],

@@ -1,0 +1,173 @@
+"""Finding a word's senses, their grain, their labels and their kinds."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.metrics import adjusted_rand_score
+
+from raysem.change.distances import unit
+from raysem.change.samples import Sighting
+from raysem.data.records import Mark, MarkedText, Usage
+from raysem.errors import InputError
+from raysem.senses.dictionary import Dictionary, load_dictionaries, make_dictionaries, save_dictionaries
+from raysem.senses.glossary import Glossary
+from raysem.senses.grain import GRAIN, calibrate, read_grain, write_grain
+from raysem.senses.inventory import find_senses, follow_labels
+from raysem.senses.profile import Inquiry, profile
+from raysem.senses.verdicts import judge
+
+WIDTH = 64
+
+
+def around(senses, distance=0.4, noise=0.08, seed=0):
+    """The senses' true centres lie that far apart in cosine distance."""
+    centres = np.sqrt(distance) * np.eye(WIDTH)[senses] + np.sqrt(1 - distance) * np.eye(WIDTH)[-1]
+    return unit(centres + np.random.default_rng(seed).normal(0, noise, centres.shape))
+
+
+@pytest.mark.parametrize("noise", [0.03, 0.08, 0.11])
+def test_the_grain_decides_whatever_the_noise(noise):
+    truth = np.repeat([0, 1, 2], [120, 60, 20])
+    assert adjusted_rand_score(truth, found := find_senses(around(truth, noise=noise), 0.3)) > 0.9
+    assert np.bincount(found).tolist() == sorted(np.bincount(found), reverse=True)
+    assert not find_senses(around(truth, noise=noise), 0.3, coarseness=1.8).any()
+    assert not find_senses(around(truth * 0, noise=noise), 0.3).any()
+
+
+def test_without_a_calibration_clear_senses_are_found_and_one_stays_one():
+    truth = np.repeat([0, 1], 50)
+    assert adjusted_rand_score(truth, find_senses(around(truth, noise=0.04), None)) == 1
+    assert not find_senses(around(truth * 0), None).any()
+
+
+@given(st.integers(1, 60), st.integers(1, 4), st.sampled_from([0.0, 0.1]), st.sampled_from([None, 0.01, 0.3]))
+def test_every_usage_gets_a_sense_and_no_number_is_skipped(usages, senses, noise, grain):
+    found = find_senses(around(np.arange(usages) % senses, noise=noise), grain)
+    assert len(found) == usages and np.bincount(found).all()
+
+
+def test_usages_past_those_that_are_grouped_join_the_nearest_sense():
+    truth = np.random.default_rng(0).integers(2, size=6000)
+    assert adjusted_rand_score(truth, find_senses(around(truth), 0.2)) > 0.99
+
+
+def test_given_senses_stay_and_the_other_usages_follow_them():
+    given_senses = ["shore", None, "2", None, "shore", "10"]
+    senses, names = follow_labels(around([0, 0, 1, 1, 1, 2], noise=0.01), given_senses)
+    assert [names[n] for n in senses] == ["shore", "shore", "2", "2", "shore", "10"] and names == ["2", "10", "shore"]
+
+
+def test_the_calibrated_grain_keeps_four_senses_in_five_whole(tmp_path):
+    """Sense n is made of two halves that lie (n + 1) / 50 apart."""
+    texts = [MarkedText(f"{n} {half}", [Mark(0, 1, f"w{n}", "s", "g")]) for n in range(20) for half in (0, 1)] * 20
+
+    def embed(usages):
+        number = int(usages[0].text.split()[0])
+        return around([int(usage.text[-1]) for usage in usages], (number + 1) / 50, 0.005)
+
+    assert (grain := calibrate(texts, embed)) == pytest.approx(16 / 50, abs=0.011)
+    assert calibrate(texts[:100], embed) is None and read_grain(tmp_path) is None
+    write_grain(tmp_path, grain)
+    assert read_grain(tmp_path) == grain
+    (tmp_path / GRAIN).write_text('{"format": 99}')
+    with pytest.raises(InputError, match="format version 99"):
+        read_grain(tmp_path)
+
+
+GLOSSARY = Glossary(
+    ["shore", "banking", "lender"], np.eye(WIDTH, dtype=np.float32)[[0, 1, 1]], frozenset({"the", "so"})
+)
+
+
+def judged(earlier, later, word="bank", company=lambda sense, n: f"w{sense}x{n % 9}", differs=0):
+    senses = np.array([*earlier, *later])
+    usages = [Usage.between(f"the {company(sense, n)} ", word, " so the") for n, sense in enumerate(senses)]
+    sample = [Sighting(usage, usage, int(n >= len(earlier)), f"d{n // 2}", "") for n, usage in enumerate(usages)]
+    found = profile(word, sample, around(senses), Inquiry(2, GLOSSARY, 0.2))
+    return found, judge({word: found}, {word: differs}, 1, 0.05)[word]
+
+
+def mixed(share):
+    return np.random.default_rng(0).permutation(np.arange(100) < 100 * share).astype(int)
+
+
+@pytest.mark.parametrize(
+    ("earlier", "later", "fates"),
+    [
+        (0, 0.2, ["shrunk", "gained"]),
+        (0.15, 0.01, ["stable", "lost"]),
+        (0.2, 0.6, ["shrunk", "grown"]),
+        (0.3, 0.35, ["stable", "stable"]),
+        (0, 0, ["stable"]),
+    ],
+)
+def test_a_senses_verdict(earlier, later, fates):
+    found, verdict = judged(mixed(earlier), mixed(later))
+    assert verdict.fates == fates and verdict.changed == (set(fates) != {"stable"})
+    assert (verdict.gained, verdict.lost) == ("gained" in fates, "lost" in fates)
+    assert verdict.kind == ("sense" if verdict.changed else None)
+    assert found["senses"][0]["shares"] == pytest.approx([1 - earlier, 1 - later])
+
+
+def test_the_kinds_of_change():
+    found, formula = judged(mixed(0), mixed(0.5), company=lambda sense, n: "world" if sense else f"w{n}")
+    assert (formula.kind, formula.changed, found["formulas"], found["free_shift"]) == ("formula", 1, ["world bank"], 0)
+    assert judged(mixed(0), mixed(0.5), "so")[1].kind == "grammar"
+    assert judged(mixed(0), mixed(0), differs=1)[1][:4] == (0, 0, 0, "topic")
+
+
+def test_a_label_has_substitutes_and_company_but_not_the_word_itself():
+    found, _ = judged(mixed(0), mixed(0.4), company=lambda sense, n: f"{('muddy', 'savings')[sense]} {n}")
+    assert [sense["label"] for sense in found["senses"]] == [
+        "shore, lender; beside muddy",
+        "lender, shore; beside savings",
+    ]
+
+
+def test_words_that_were_screened_out_count_in_the_correction():
+    found, alone = judged(mixed(0), mixed(0.12))
+    assert alone.gained and not judge({"bank": found}, {}, 100_000, 0.05)["bank"].changed
+
+
+def test_function_words_are_told_by_their_english_neighbours_or_else_by_their_frequency():
+    german = dict(zip(range(12), "der und in von mit auf für über nicht aber wir sehr".split(), strict=True))  # noqa: SIM905
+    english = dict(zip("the and in of with on for over not but we very".split(), range(12), strict=True))  # noqa: SIM905
+    words = [*german.values(), *(f"Wort{'x' * n}" for n in range(30))]
+
+    def embed(usages):
+        numbers = [
+            english.get(u.text, words.index(u.text) if u.text in words[:12] else 12 + (u.text in words)) for u in usages
+        ]
+        return around(numbers, 0.9, 0.01)
+
+    assert Glossary.of(words, {"der": ["die"]}, "de", embed).function_words == {*german.values(), "die"}
+    assert Glossary.of(words, {}, "de", None).function_words == {"der", "und"}
+
+
+def test_a_definition_is_shown_only_if_it_is_near_and_has_no_rival():
+    centres = around([0, 1, 2], noise=0)
+    known = Dictionary(["a", "b"], ["05", "06"], [0, 0], centres[:2])
+    assert known.nearest(np.array([centres[1], centres[2], centres[0] + centres[1]]), 0.2) == [1, None, None]
+    assert known._replace(files=["05", "05"], seen=[0, 3]).nearest(centres[:1] + centres[1:2], 0.2) == [1]
+
+
+def test_wordnets_definitions_follow_a_targets_word_class(tmp_path):
+    files = {
+        f"{prefix}{name}{suffix}": ""
+        for name in ("noun", "verb", "adj", "adv")
+        for prefix, suffix in (("data.", ""), ("", ".exc"))
+    }
+    files["index.sense"] = "bank%1:17:00:: 00000001 1 25\nbank%2:40:00:: 00000002 1 0\n"
+    files["data.noun"] = '00000001 17 n 01 bank 0 000 | sloping land; "they sat on the bank"\n'
+    files["data.verb"] = "00000002 40 v 01 bank 0 000 | keep money\n"
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    made = make_dictionaries(tmp_path, ["Bank", "bank_vb", "absent"], lambda usages: np.eye(len(usages)))
+    save_dictionaries(tmp_path, made)
+    found = load_dictionaries(tmp_path)
+    assert {word: own[:3] for word, own in found.items()} == {
+        "Bank": (["sloping land", "keep money"], ["17", "40"], [25, 0]),
+        "bank_vb": (["keep money"], ["40"], [0]),
+    }
+    assert found["Bank"].vectors.tolist() == [[1, 1, 0], [0, 0, 1]]

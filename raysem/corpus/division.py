@@ -66,8 +66,8 @@ def divide(passages: Passages, how: Dividing, parts: np.ndarray | None, *, lines
     if lines:
         names, documents = passages.fact("document"), np.arange(len(why))
     else:
-        names, remarks = document_names(passages, how.columns.document, column, cells, era_of[numbers], eras)
-        notes, documents = notes + remarks, pd.factorize(names, sort=True)[0]
+        names, documents, remarks = document_names(passages, how.columns.document, column, cells, era_of[numbers], eras)
+        notes += remarks
     by_date = bool(column) and not lines and Periods(periods).dated
     dates = cells if by_date else _other_dates(passages, column, numbers >= 0)
     years, order = _years_and_order(dates)

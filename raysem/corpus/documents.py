@@ -15,8 +15,8 @@ FEWEST_DOCUMENTS, SHORT_ROW = 10, 100
 
 def document_names(
     passages: Passages, given: str | None, date: str, dates: pd.Series, numbers: np.ndarray, eras: Sequence[str]
-) -> tuple[pd.Series, list[str]]:
-    """Each passage's document. `numbers` are the passages' eras. Where an era has only one, its passages stand in."""
+) -> tuple[pd.Series, np.ndarray, list[str]]:
+    """Each passage's document, by name and by number. `numbers` are the passages' eras. Where an era has only one, its passages stand in."""
     own, file, notes = passages.fact("document"), passages.file, []
     rows = bool(passages.fact("text_column").any())
     names = own if file.nunique() == 1 and (own != "").all() else (file + ", " + own).str.removesuffix(", ")
@@ -36,7 +36,8 @@ def document_names(
                 f"{eras[number]} is one document, so its {'rows' if rows else 'paragraphs'} count as documents. If "
                 "many come from one source, p-values are too low."
             )
-    return names, notes
+    # Named ones stand in the order of their names, wherever their rows are. A row's own name depends on the format.
+    return names, pd.factorize(names, sort=bool(column))[0], notes
 
 
 def _document_column(passages: Passages, date: str, dates: pd.Series, numbers: np.ndarray) -> str | None:

@@ -157,7 +157,7 @@ def _target_counts(
 
 def _written(forms: pd.DataFrame, words: pd.Series, language: str | None) -> dict[str, list[str]]:
     """The forms of each of their `words`, in lower case."""
-    table = forms.assign(word=words, form=[lower(written, language) for written in forms.written.tolist()])
+    table = forms.assign(form=[lower(own, language) for own in forms.written.tolist()], word=words[forms.index])
     counts = table[table["count"] > 0].groupby(["word", "form"])["count"].sum()
     found: dict[str, list[str]] = {}
     for word, form in counts.sort_values(ascending=False, kind="stable").index.tolist():

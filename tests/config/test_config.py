@@ -133,7 +133,7 @@ def test_light_commands_import_nothing_heavy(arguments, tmp_path):
         (["pairs.search.lr_encoder={choices: [0.1]}", "pairs.search={}"], "pairs.search", []),
         (["change.weights.mpe=1"], "change.weights", [*ChangeConfig.model_fields["weights"].default, "mpe"]),
         (["change.weights={prt: 1}"], "change.weights", ["prt"]),
-        (["change.discovery_weights.screen=null"], "change.discovery_weights", ["effect"]),
+        (["change.discovery_weights.screen=null"], "change.discovery_weights", ["sense_shift", "effect"]),
     ],
 )
 def test_one_entry_amends_a_default_mapping_and_a_whole_mapping_replaces_it(project, options, mapping, expected):

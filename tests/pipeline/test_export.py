@@ -17,6 +17,7 @@ from raysem.pipeline.export import WRITTEN
 TABLE = pd.DataFrame(
     [(group, line) for group in "ab" for line in tiny.corpus(group == "b", 4)], columns=["group", "text"]
 )
+SENSES = ["senses.tsv", "usages.tsv", "timeline.tsv", "turnover.tsv"]
 
 
 def ranked(out, targets=tiny.WORDS[:3]):
@@ -37,7 +38,7 @@ def test_the_users_files_and_mode_stay_and_an_earlier_runs_files_go(tmp_path):
     ranked(tmp_path, ["absent", *tiny.WORDS[:3]])
     assert (tmp_path / "unscored.tsv").exists()
     ranked(tmp_path)
-    written = {"report.html", "ranking.tsv", "words.json", "summary.json", WRITTEN}
+    written = {"report.html", "ranking.tsv", "words.json", "summary.json", WRITTEN, *SENSES}
     assert contents(tmp_path).keys() == {*own, *written, "answer/task1/table.txt", "answer/task2/table.txt"}
     assert own.items() < contents(tmp_path).items() and stat.S_IMODE(tmp_path.stat().st_mode) == 0o700
 
@@ -56,7 +57,8 @@ def test_its_own_files_are_replaced_until_the_user_changes_one(tmp_path, listed)
     for _ in range(2):
         ranked(tmp_path)
         if not listed:
-            (tmp_path / WRITTEN).unlink()
+            for name in (WRITTEN, *SENSES):
+                (tmp_path / name).unlink()
     (tmp_path / "ranking.tsv").write_text("with my remarks")
     os.utime(tmp_path / "ranking.tsv", (0, (tmp_path / "summary.json").stat().st_mtime + 600))
     with pytest.raises(InputError, match=r"holds ranking\.tsv"):

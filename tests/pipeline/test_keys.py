@@ -25,19 +25,20 @@ ROWS = [
     (f"d{n % 6}", 1900 + 50 * later + n % 6, line) for later in (0, 1) for n, line in enumerate(tiny.corpus(later, 4))
 ]
 TEXT, VECTORS = {"sgns", "procrustes"}, {"embed", "probe_language"}
-INDEX = {"index_shard", "lexicon", "lemmatise", "divide_text", "period_text", "survey_words", "training_texts"}
-INDEX |= {"count_period", "contexts", "company", "draw_samples"}
+INDEX = {"index_shard", "lexicon", "lemmatise", "divide_text", "era_text", "survey_words", "training_texts"}
+INDEX |= {"count_era", "contexts", "company", "draw_samples", "turnover", "glossary"}
 WORDS, LAST = {"measure_word", "collect", "ensemble"}, {"ensemble"}
 
 SETTINGS = {
     "change.sgns.window": (st.integers(1, 5), {"sgns", "procrustes"} | LAST),
     "change.sgns_words": (st.integers(1, 5000), LAST),
-    "change.alpha": (st.sampled_from([0.01, 0.5]), LAST),
+    "change.alpha": (st.sampled_from([0.01, 0.5]), {"turnover"} | LAST),
     "change.weights": (st.sampled_from([{"apd": 1}, {"prt": 1}, {"sgns": 1, "apd": 5}]), WORDS),
     "change.max_usages": (st.integers(2, 3), {"draw_samples", "embed"} | WORDS),
     "change.controls": (st.integers(0, 1), {"draw_samples", "embed"} | WORDS),
     "change.context_words": (st.integers(1, 3), {"draw_samples", "embed"} | WORDS),
-    "change.embedding.layers": (st.just(1), VECTORS | WORDS),
+    "change.embedding.layers": (st.just(1), {"glossary"} | VECTORS | WORDS),
+    "change.senses.coarseness": (st.sampled_from([0.1, 2]), WORDS),
     "seed": (st.integers(1, 9), {"draw_samples", "sgns", "procrustes"} | VECTORS | WORDS),
 }
 """Each one's new values, and the jobs that it can affect."""

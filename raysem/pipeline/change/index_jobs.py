@@ -65,7 +65,7 @@ def lemmatise(job: Job, lexicon: Path) -> None:
     write_lemmas(job.out / LEMMAS, lexicon)
 
 
-@versioned(2)
+@versioned(3)
 def divide_text(job: Job, tables: list[Path], files: Path, how: Dividing, lines: bool) -> None:
     """`files` has the text's name, what is known of each file, and each shard's part if the parts are the periods."""
     from pyarrow import parquet

@@ -6,6 +6,7 @@ from typing import Any
 from pydantic import AfterValidator, BaseModel, ConfigDict, model_validator
 
 from raysem.errors import suggest
+from raysem.plugins import REFERENCE
 
 
 class Settings(BaseModel):
@@ -23,10 +24,10 @@ class Settings(BaseModel):
 
 
 def one_of(names: Collection[str]) -> AfterValidator:
-    """For a name that must be in a table."""
+    """For a name that must be in a table, or else be a plug-in's."""
 
     def check(name: str) -> str:
-        if name not in names:
+        if name not in names and not REFERENCE.fullmatch(name):
             raise ValueError(f"there is no {name}. {suggest(name, names)}")
         return name
 

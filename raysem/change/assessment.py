@@ -59,7 +59,7 @@ class Tuned(NamedTuple):
     report_gold: Scores
 
 
-def _lemma(word: str) -> str:
+def lemma_key(word: str) -> str:
     return bare(word).casefold()
 
 
@@ -74,8 +74,8 @@ def tuning(data: Measured, everything: Sequence[Measured], *, oracle: bool) -> T
         held_out = {word: value for word, value in data.gold.items() if word not in gold}
         return Tuning(ThetaObjective([(data.circe, held_out)]), "its tuning words", gold)
     others = [other for other in everything if other is not data and other.gold and not other.synthetic]
-    reported = set(map(_lemma, gold))  # Two data sets may be one corpus, or share their targets.
-    apart = [(other.circe, {w: v for w, v in other.gold.items() if _lemma(w) not in reported}) for other in others]
+    reported = set(map(lemma_key, gold))  # Two data sets may be one corpus, or share their targets.
+    apart = [(other.circe, {w: v for w, v in other.gold.items() if lemma_key(w) not in reported}) for other in others]
     if cases := [(circe, own) for circe, own in apart if circe and len(own.keys() & circe.words) > 2]:
         return Tuning(ThetaObjective(list(cases)), "the other data sets", gold)
     words = random.Random(0).sample(sorted(gold), len(gold))

@@ -6,6 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from raysem import plugins
+
 Vectors = NDArray[np.float64]
 Measure = Callable[[ArrayLike, ArrayLike], float]
 
@@ -72,6 +74,14 @@ DISTANCES = {
     "centred_prt": Distance("centred PRT", prt, centred=True),
     "mpe": Distance("MPE", mpe),
 }
+
+
+def distance_named(name: str) -> Distance:
+    """One of `DISTANCES`, or the user's own."""
+    if name in DISTANCES:
+        return DISTANCES[name]
+    own = plugins.load(name)
+    return Distance(name, lambda first, second: float(own(first, second)))
 
 
 class Centre(NamedTuple):

@@ -24,3 +24,8 @@ PARTS = {
     "sense_shift": Part("shift of senses", "encoder", discovery_only=True),
     "screen": Part("screen", "contexts", discovery_only=True),
 }
+
+
+def part_named(name: str) -> Part:
+    """One that is not among `PARTS` is a distance of the user's own."""
+    return PARTS.get(name) or Part(name, "encoder")

@@ -1,7 +1,7 @@
 """The weights of a blend, from what can be told of a corpus without gold."""
 
 from raysem.change.blend import Weights
-from raysem.change.parts import PARTS
+from raysem.change.parts import part_named
 
 TIE_BREAK = {"screen": 1e-6}
 """The weight with which the screen orders the words that the other parts did not examine."""
@@ -22,5 +22,5 @@ def blend_weights(
         }
     weights = {part: float(weight) for part, weight in weights.items() if weight}
     for part in weights if len(weights) > 1 else ():
-        weights[part] *= min(words / enough, 1) if PARTS[part].source == "sgns" else 1
+        weights[part] *= min(words / enough, 1) if part_named(part).source == "sgns" else 1
     return (TIE_BREAK if screened else {}) | weights

@@ -14,6 +14,9 @@ def predict(
     out: OutFile,
     details: Annotated[bool, typer.Option("--details", help="Write a table with the probabilities too.")] = False,
     exact: Exact = False,
+    plugin: Annotated[
+        list[str] | None, typer.Option(metavar="FILE", help="The module of the model's own architecture.")
+    ] = None,
 ) -> None:
     """Say for each pair whether the word means the same in both texts (1) or not (0)."""
     from raysem.data.pair_files import read_pairs
@@ -24,5 +27,6 @@ def predict(
         warn(f"{len(wrong)} pairs have a wrong span, which moves to the word if the text holds it. First: {wrong[0]}.")
     from raysem.pairs.ensemble import Ensemble, write_predictions
 
-    write_predictions(out, rows, Ensemble(model, exact=exact).member_probabilities(rows), details=details)
+    ensemble = Ensemble(model, exact=exact, plugins=plugin or ())
+    write_predictions(out, rows, ensemble.member_probabilities(rows), details=details)
     print(f"Wrote {len(rows):,} predictions to {out}")

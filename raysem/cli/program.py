@@ -9,6 +9,8 @@ from typing import Any
 import typer
 
 from raysem.cli.blend import blend
+from raysem.cli.clean import clean
+from raysem.cli.compare import compare
 from raysem.cli.data import data
 from raysem.cli.evaluate import evaluate
 from raysem.cli.options import warn
@@ -20,7 +22,7 @@ from raysem.cli.ui import ui
 from raysem.errors import Interrupted, RaysemError
 
 app = typer.Typer(help="Find the words whose meaning has changed.", no_args_is_help=True, add_completion=False)
-for function in (sweep, rank, predict, blend, evaluate, status, ui):
+for function in (sweep, rank, predict, blend, evaluate, compare, status, clean, ui):
     app.command()(function)
 app.add_typer(data, name="data")
 

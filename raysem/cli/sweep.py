@@ -16,7 +16,9 @@ if TYPE_CHECKING:
 def sweep(
     config: Annotated[str, typer.Argument(help="A YAML file, or the name of a preset.")] = "demo",
     options: Set = None,
-    trials: Annotated[int | None, typer.Option(min=1, help="Trials in all, for each pair variant.")] = None,
+    trials: Annotated[
+        int | None, typer.Option(min=1, help="Trials in all, for each pair variant or else for change.search.")
+    ] = None,
     workspace: WorkspaceDir = None,
     address: Address = None,
     tracking_uri: TrackingUri = None,

@@ -2,14 +2,16 @@
 
 import math
 from collections.abc import Sized
+from functools import reduce
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, ValidationError, model_validator
 
 from raysem.change.circe import CIRCE_PARTS
-from raysem.change.parts import PARTS, Source
+from raysem.change.parts import Source, part_named
 from raysem.change.settings import ClassifierSettings, EmbeddingSettings, PartName, SgnsSettings
-from raysem.config.common import Name
+from raysem.config.common import Name, describe_problems
+from raysem.config.search import Params, Range
 from raysem.encoder.settings import Count, Share
 from raysem.settings import Settings
 
@@ -100,6 +102,9 @@ class ChangeConfig(Settings):
     embedding: EmbeddingSettings = EmbeddingSettings()
     senses: SensesConfig = SensesConfig()
     theta: ThetaConfig = ThetaConfig()
+    search: dict[str, Range] = {}
+    trials: Count = 20
+    select: Annotated[list[Name], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)] = []
 
     @property
     def parts(self) -> list[str]:
@@ -115,7 +120,7 @@ class ChangeConfig(Settings):
         return parts[self.method]
 
     def parts_from(self, source: Source) -> list[str]:
-        return [part for part in self.parts if PARTS[part].source == source]
+        return [part for part in self.parts if part_named(part).source == source]
 
     @property
     def needs_both_ends(self) -> bool:
@@ -131,6 +136,33 @@ class ChangeConfig(Settings):
     def asks_familiarity(self) -> bool:
         return self.method == "blend" and bool(self.unfamiliar_weights and self.parts_from("encoder"))
 
+    def with_values(self, values: Params) -> "ChangeConfig":
+        """With these values under their dotted keys, and no search."""
+        tree = self.model_dump() | {"search": {}, "select": []}
+        for key, value in values.items():
+            *sections, name = key.split(".")
+            inner = reduce(lambda own, section: own.get(section) if isinstance(own, dict) else None, sections, tree)
+            if not isinstance(inner, dict) or key.partition(".")[0] in ("datasets", "search", "trials", "select"):
+                raise ValueError(f"search: {key} is no setting that can be searched. Name one such as sgns.window.")
+            inner[name] = value
+        try:
+            return ChangeConfig.model_validate(tree)
+        except ValidationError as error:
+            raise ValueError(describe_problems(error, "search")) from None
+
+    @property
+    def extremes(self) -> list["ChangeConfig"]:
+        """Configs that between them show every choice, and both ends of every range."""
+        last = {key: span.extremes[-1] for key, span in self.search.items()}
+        varied = [{key: value} for key, span in self.search.items() for value in span.extremes]
+        return [self.with_values(last | values) for values in varied] or [self]
+
+    @property
+    def whole_numbers(self) -> set[str]:
+        """The searched keys that take no others."""
+        tree = self.extremes[-1].model_dump()
+        return {key for key in self.search if isinstance(reduce(dict.__getitem__, key.split("."), tree), int)}
+
     def given(self, targets: Sized) -> "ChangeConfig":
         """As it applies to a data set with these targets, or with none."""
         discovery: dict[str, object] = {"weights": self.discovery_weights, "unfamiliar_weights": None}
@@ -140,14 +172,21 @@ class ChangeConfig(Settings):
     @model_validator(mode="before")
     @classmethod
     def _own_weights_hold_in_any_language(cls, values: Any) -> Any:
-        return {"unfamiliar_weights": None} | values if isinstance(values, dict) and "weights" in values else values
+        keys = (
+            [*values, *searched]
+            if isinstance(values, dict) and isinstance(searched := values.get("search", {}), dict)
+            else []
+        )
+        return (
+            {"unfamiliar_weights": None} | values if any(key.partition(".")[0] == "weights" for key in keys) else values
+        )
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         for_targets = [self.weights, *([] if self.unfamiliar_weights is None else [self.unfamiliar_weights])]
         if not all(any(weights.values()) for weights in [*for_targets, self.discovery_weights]):
             raise ValueError("a blend's weights are all 0. Give one part a weight.")
-        if misplaced := [part for weights in for_targets for part in weights if PARTS[part].discovery_only]:
+        if misplaced := [part for weights in for_targets for part in weights if part_named(part).discovery_only]:
             raise ValueError(f"weights: {misplaced[0]} serves only the whole vocabulary. Use discovery_weights.")
         if self.embedding.model and not self.parts_from("encoder"):
             raise ValueError(
@@ -157,6 +196,12 @@ class ChangeConfig(Settings):
             raise ValueError("senses.vectors are an encoder's. Use the method blend or encoder.")
         if self.theta.value is not None and self.method != "circe":
             raise ValueError("theta.value serves only the method circe. Set that method too.")
+        if unknown := set(self.select) - self.datasets.keys():
+            raise ValueError(f"select: there is no data set {unknown.pop()}. Name some of {', '.join(self.datasets)}.")
+        if self.select and not self.search:
+            raise ValueError("select names the data sets that a search chooses on. Give search too.")
+        if self.search and any(own.embedding.model == "pairs" for own in self.extremes):
+            raise ValueError("a search cannot wait for the pairs track. Train that first, and name its results/model.")
         return self
 
     def classifier_for(self, dataset: DatasetConfig) -> ClassifierSettings:

@@ -1,43 +1,15 @@
 """The section `pairs` of a config."""
 
-from typing import Annotated, Any, Self, get_args
+from typing import Annotated, Self
 
 from pydantic import Field, ValidationError, model_validator
 
 from raysem.config.common import Name, Paths, describe_problems
+from raysem.config.search import Params, Range
 from raysem.encoder.settings import Count
 from raysem.errors import suggest
-from raysem.pairs.settings import Architecture, PairSettings
+from raysem.pairs.settings import ARCHITECTURES, PairSettings
 from raysem.settings import Settings
-
-Params = dict[str, Any]
-"""Values for some of the settings of a model, by their names."""
-
-
-class Range(Settings):
-    """The values that a search may give a setting: `low` to `high`, or one of `choices`."""
-
-    low: float | None = None
-    high: float | None = None
-    log: bool = False
-    choices: Annotated[list[Any], Field(min_length=1)] | None = None
-
-    @model_validator(mode="after")
-    def _well_formed(self) -> Self:
-        if self.choices is not None:
-            if self.low is not None or self.high is not None:
-                raise ValueError("give either low and high, or choices, and not both.")
-        elif self.low is None or self.high is None:
-            raise ValueError("give both low and high, or a list of choices.")
-        elif self.low >= self.high:
-            raise ValueError(f"low ({self.low}) must be under high ({self.high}). To fix a value, put it in settings.")
-        elif self.log and self.low <= 0:
-            raise ValueError(f"a log range must start above 0, not at {self.low}.")
-        return self
-
-    @property
-    def extremes(self) -> list[Any]:
-        return self.choices or [self.low, self.high]
 
 
 class Variant(Settings):
@@ -74,6 +46,9 @@ class PairsConfig(Settings):
     report: str | None = None
     test: str | None = None
     held_out: Annotated[float, Field(gt=0, lt=0.5)] = 0.2
+    folds: Annotated[int, Field(ge=2)] | None = None
+    final_fit: bool = False
+    seeds: dict[Name, Annotated[int, Field(ge=0)]] = {}
     vectors: str = "sgns"
     tagger: str | None = None
     trials: Count = 8
@@ -92,13 +67,19 @@ class PairsConfig(Settings):
         return list(dict.fromkeys(self.ensemble or self.variants))
 
     @property
+    def named_code(self) -> list[str]:
+        """The architectures and the losses that its trials may have."""
+        extremes = (settings for name in self.variants for settings in self.variant(name).extremes)
+        return [name for settings in extremes for name in (settings.architecture, settings.loss)]
+
+    @property
     def bi_variant(self) -> str | None:
         bi = (n for n in self.variants if all(s.architecture == "bi" for s in self.variant(n).extremes))
         return next(bi, None)
 
     def variant(self, name: str) -> Variant:
         """A variant named after an architecture has that one. A setting that it fixes is not searched for it."""
-        fixed = ({"architecture": name} if name in get_args(Architecture) else {}) | self.variants[name]
+        fixed = ({"architecture": name} if name in ARCHITECTURES else {}) | self.variants[name]
         search = {key: span for key, span in self.search.items() if key not in fixed}
         if "search" not in self.model_fields_set:
             search = {key: span for key, span in search.items() if key not in self.settings.model_fields_set}
@@ -126,6 +107,12 @@ class PairsConfig(Settings):
                 raise ValueError(f"a variant cannot be called {name}. Rename it.")
         if not (self.train or self.senses):
             raise ValueError("there is nothing to learn from. Give pairs as train, or sense-marked text as senses.")
+        if self.folds and (self.report or self.senses):
+            raise ValueError(
+                "folds reports on every word of train in turn. Give all the pairs as train, and no report or senses."
+            )
+        if unknown := self.seeds.keys() - self.variants.keys():
+            raise ValueError(f"seeds: there is no variant {unknown.pop()}. Remove it.")
         if self.definitions and not self.senses:
             raise ValueError("definitions serve only beside text that is marked with WordNet's senses. Give senses.")
         kinds = {name: {s.architecture for s in self.variant(name).extremes} for name in self.variants}

@@ -36,8 +36,15 @@ class Config(Settings):
     sotu: AddressSettings = AddressSettings()
     pairs: PairsConfig | None = None
     change: ChangeConfig | None = None
+    plugins: dict[str, str] = {}
     resources: Resources = Resources()
     paper: PaperTable | None = None
+
+    @property
+    def named_code(self) -> list[str]:
+        """The architectures, losses and parts that it names, some of which may be the user's own."""
+        parts = [part for own in self.change.extremes for part in own.parts] if self.change else []
+        return [*(self.pairs.named_code if self.pairs else ()), *parts]
 
     @model_validator(mode="before")
     @classmethod
@@ -66,6 +73,12 @@ class Config(Settings):
             and (both := {*self.pairs.variants, "ensemble", "frozen"} & set(self.change.datasets))
         ):
             raise ValueError(f"{both.pop()} names both a pair model and a data set. Rename the data set.")
+        if (
+            self.change
+            and self.change.search
+            and "settings" in [*self.change.datasets, *(self.pairs.variants if self.pairs else ())]
+        ):
+            raise ValueError("settings names the search of the change track. Rename the data set or the variant.")
         if self.change and self.change.embedding.model == "pairs" and not (self.pairs and self.pairs.bi_variant):
             raise ValueError("change.embedding.model is pairs, but no variant is a bi-encoder. Add the variant bi.")
         return self

@@ -16,7 +16,10 @@ FEWEST_DOCUMENTS, SHORT_ROW = 10, 100
 def document_names(
     passages: Passages, given: str | None, date: str, dates: pd.Series, numbers: np.ndarray, eras: Sequence[str]
 ) -> tuple[pd.Series, np.ndarray, list[str]]:
-    """Each passage's document, by name and by number. `numbers` are the passages' eras. Where an era has only one, its passages stand in."""
+    """Each passage's document, by name and by number. `numbers` are the passages' eras.
+
+    Where an era has only one, its passages stand in.
+    """
     own, file, notes = passages.fact("document"), passages.file, []
     rows = bool(passages.fact("text_column").any())
     names = own if file.nunique() == 1 and (own != "").all() else (file + ", " + own).str.removesuffix(", ")

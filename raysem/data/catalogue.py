@@ -104,9 +104,12 @@ CATALOGUE = {
         "Martelli et al. (2021), SemEval-2021 Task 2: Multilingual and Cross-lingual Word-in-Context Disambiguation",
         [
             Download(
-                "https://raw.githubusercontent.com/SapienzaNLP/mcl-wic/4439d4409acbe7a465610acd0844fed28639096c/"
-                "SemEval-2021_MCL-WiC_all-datasets.zip",
+                f"https://raw.githubusercontent.com/SapienzaNLP/mcl-wic/{commit}/SemEval-2021_MCL-WiC_{name}.zip",
                 members=r"(?:.*/)?(\w+\.en-en\.(?:data|gold))",
+            )
+            for name, commit in (
+                ("all-datasets", "4439d4409acbe7a465610acd0844fed28639096c"),
+                ("test-gold-data", "90e132d81485b779911a773cc2be13a97fb64510"),
             )
         ],
     ),
@@ -176,7 +179,7 @@ CATALOGUE = {
             "Schlechtweg et al. (2021), DWUG: A large Resource of Diachronic Word Usage Graphs in Four Languages",
             [Download(f"https://zenodo.org/records/{record}/files/dwug_{code}.zip", members=_TOP_FOLDER)],
         )
-        for code, record in (("en", 14028531), ("de", 14028509), ("sv", 14028906))
+        for code, record in (("en", 14028531), ("de", 7441645), ("sv", 14028906))
     },
     "circe_predictions": Source(
         "The CIRCE authors' own predictions, with gold",

@@ -7,6 +7,7 @@ import sys
 import zipfile
 import zlib
 from collections.abc import Callable
+from importlib.metadata import version
 from pathlib import Path
 
 from raysem.data.catalogue import CATALOGUE, Download, Source
@@ -43,11 +44,19 @@ def _download(download: Download, folder: Path) -> Path:
     file = folder / download.filename
     if not file.exists():
         pooch.get_logger().setLevel("WARNING")
+        # Zenodo refuses the name of the library that would otherwise be sent.
+        getter = pooch.HTTPDownloader(sys.stderr.isatty(), headers={"User-Agent": f"raysem/{version('raysem')}"})
         try:
-            pooch.retrieve(download.url, None, download.filename, folder, progressbar=sys.stderr.isatty())
+            pooch.retrieve(download.url, None, download.filename, folder, downloader=getter)
         except OSError as error:
+            answer = getattr(error, "response", None)
+            cause = (
+                error.strerror or type(error).__name__
+                if answer is None
+                else f"HTTP {answer.status_code} {answer.reason}"
+            )
             raise InputError(
-                f"{download.url} could not be downloaded ({error.strerror or type(error).__name__}). "
+                f"{download.url} could not be downloaded ({cause}). "
                 f"Fetch it some other way, save it as {file}, and run the command again."
             ) from error
     if download.sha256 and pooch.file_hash(str(file)) != download.sha256:

@@ -19,7 +19,7 @@ SPLIT_NAMES = {"train": ("train",), "report": ("validation", "dev", "val"), "tes
 Fields = dict[str, Any]
 """A row as its file has it, before it is checked."""
 
-_COLUMNS = {
+COLUMNS = {
     "id": ("id", "idx"),
     "word": ("word", "lemma", "target", "targetword", "lemma1"),
     "word2": ("lemma2",),
@@ -103,9 +103,9 @@ def _fields(path: Path) -> Iterator[tuple[str, Fields]]:
         yield from (
             (f"line {n}", dict(zip(_XL_WIC, line.rstrip("\r\n").split("\t"), strict=False))) for n, line in lines
         )
-    elif (table := read_table(path, _COLUMNS, _REQUIRED)) is not None:
+    elif (table := read_table(path, COLUMNS, _REQUIRED)) is not None:
         yield from ((f"line {line}", dict(cells)) for line, cells in table)
-    elif any(_TAGGED.search(line) for _, line in lines) and (table := read_table(path, _COLUMNS, ("text1", "text2"))):
+    elif any(_TAGGED.search(line) for _, line in lines) and (table := read_table(path, COLUMNS, ("text1", "text2"))):
         yield from ((f"line {line}", _tagged_fields(f"{path}, line {line}", cells)) for line, cells in table)
     else:
         raise InputError(f"{path}: not a known file of pairs. A table needs a header with word, text1 and text2.")
@@ -121,7 +121,7 @@ def _json(place: str, text: str) -> Any:
 def _json_fields(item: object) -> Fields:
     given = item if isinstance(item, dict) else {}
     values = list(given.values())
-    fields = {name: values[place] for name, place in match_columns(given, _COLUMNS).items()}
+    fields = {name: values[place] for name, place in match_columns(given, COLUMNS).items()}
     for n in "12":
         if isinstance(tweet := fields.get(f"text{n}"), dict):
             fields |= {f"text{n}": tweet.get("text"), f"start{n}": tweet.get("text_start")}

@@ -5,7 +5,7 @@ import json
 import math
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -53,14 +53,14 @@ def parse_value(cell: object, place: str) -> float | None:
     return value
 
 
-def read_scores(path: Path, *, grouping: str | None = None) -> ScoreTable:
+def read_scores(path: Path, *, groupings: Sequence[str] = ()) -> ScoreTable:
     """Read a table with a header, two bare columns, a bare column of labels, or MCL-WiC's JSON.
 
-    Relatedness (high means less change) is negated. `grouping` picks one comparison of a usage graph's statistics.
+    Relatedness (high means less change) is negated. `groupings` name one comparison of a usage graph.
     """
     records = list(_records(path))
-    if grouping:
-        records = [record for record in records if record.cells.get("grouping", grouping) == grouping]
+    if groupings:
+        records = [record for record in records if record.cells.get("grouping", groupings[0]) in groupings]
     scores = ScoreTable()
     seen: dict[str, tuple[int, dict[str, float]]] = {}
     for line, cells in records:

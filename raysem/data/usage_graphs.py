@@ -46,7 +46,8 @@ def read_usage_graphs(folder: Path, groupings: tuple[str, str] | None = None) ->
     if len(chosen) != 2 or not set(chosen) <= set(found):
         raise InputError(f"{folder}: the uses fall into the groupings {', '.join(found)}. Name two as groupings.")
     stats = [file for place in ("stats/opt", "stats") for file in sorted(folder.glob(f"{place}/stats_groupings.?sv"))]
-    gold = read_scores(stats[0], grouping="_".join(sorted(chosen, key=found.index))) if stats else ScoreTable()
+    both = sorted(chosen, key=found.index)  # DWUG Italian writes them with nothing in between.
+    gold = read_scores(stats[0], groupings=["_".join(both), "".join(both)]) if stats else ScoreTable()
     wrong = [f"{file.relative_to(folder)}, line {use.line}" for file, use in uses if use.wrong and use.usage]
     return ChangeData(
         [Part(folder, files)],

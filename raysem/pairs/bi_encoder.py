@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -82,8 +83,8 @@ class BiEncoder(PairModel[Example]):
         return example
 
     def loss(self, examples: Sequence[Example], labels: Tensor) -> Loss:
-        batch = self._batch(examples)
-        return Loss(lambda: contrastive_loss(self._cosines(*batch), labels, self.settings.margin))
+        batch, criterion = self._batch(examples), self.criterion(partial(contrastive_loss, margin=self.settings.margin))
+        return Loss(lambda: criterion(self._cosines(*batch), labels))
 
     def probabilities(self, examples: Sequence[Example]) -> NDArray[np.float32]:
         return self._calibrated(self._all_cosines(examples))

@@ -111,10 +111,8 @@ class CrossEncoder(PairModel[Example]):
 
     def loss(self, examples: Sequence[Example], labels: Tensor) -> Loss:
         batch = self.encoder.batch([example.tokens for example in examples])
-        return Loss(
-            lambda *others: nn.functional.cross_entropy(self._logits(batch, others), labels),
-            self._other_encodings(examples),
-        )
+        criterion = self.criterion(nn.functional.cross_entropy)
+        return Loss(lambda *others: criterion(self._logits(batch, others), labels), self._other_encodings(examples))
 
     def probabilities(self, examples: Sequence[Example]) -> NDArray[np.float32]:
         return np.concatenate([self._probabilities_of_part(part) for part in in_parts(examples)])

@@ -14,13 +14,25 @@ from raysem.pairs.lexicon import Lexicon
 from raysem.pairs.manifest import Manifest
 from raysem.pairs.members import load_member, save_member
 from raysem.pairs.model import PairModel
+from raysem.plugins import allow
 
 
 class Ensemble:
     """A saved model. Members are loaded one at a time, so that memory holds one encoder and not all of them."""
 
-    def __init__(self, folder: Path | str, *, device: torch.device | str | None = None, exact: bool = False) -> None:
-        """`folder` may be the name of a model that comes with raysem. `exact` turns off every approximation."""
+    def __init__(
+        self,
+        folder: Path | str,
+        *,
+        device: torch.device | str | None = None,
+        exact: bool = False,
+        plugins: Iterable[Path | str] = (),
+    ) -> None:
+        """`folder` may be the name of a model that comes with raysem. `exact` turns off every approximation.
+
+        `plugins` are the modules that may be imported for an architecture of the user's own.
+        """
+        allow(plugins)
         self.manifest, self.exact = Manifest.read(folder), exact
         self.device = device or ("cuda" if torch.cuda.is_available() else "cpu")
         self.lexicon = Lexicon(self.manifest.folder / "lexicon")

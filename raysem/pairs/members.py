@@ -6,15 +6,21 @@ from typing import Any
 
 from safetensors.torch import load_file, save_file
 
+from raysem import plugins
+from raysem.errors import InputError
 from raysem.files import read_json, write_json
 from raysem.pairs.bi_encoder import BiEncoder
 from raysem.pairs.cross_encoder import CrossEncoder
 from raysem.pairs.experts import SymbolTable
 from raysem.pairs.model import PairModel
-from raysem.pairs.settings import Expert, PairSettings
+from raysem.pairs.settings import ARCHITECTURES, Expert, PairSettings
 
 
 def build_model(encoder: Path, settings: PairSettings, vocabularies: Mapping[Expert, SymbolTable]) -> PairModel[Any]:
+    if settings.architecture not in ARCHITECTURES:
+        if not isinstance(model := plugins.load(settings.architecture)(encoder, settings, vocabularies), PairModel):
+            raise InputError(f"The architecture {settings.architecture} is no PairModel. Derive it from that class.")
+        return model
     return (BiEncoder if settings.architecture == "bi" else CrossEncoder)(encoder, settings, vocabularies)
 
 

@@ -1,7 +1,7 @@
 """What every model of pairs can do."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Generic, TypeVar
@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
+from raysem import plugins
 from raysem.data.cleaning import clean_pair
 from raysem.data.records import Pair
 from raysem.encoder.model import Encoder
@@ -20,6 +21,8 @@ from raysem.pairs.lexicon import Lexicon
 from raysem.pairs.settings import Expert, PairSettings
 
 E = TypeVar("E")
+Criterion = Callable[[Tensor, Tensor], Tensor]
+"""From a batch's logits or cosines, and its labels, to its loss."""
 
 
 def cleaned(pairs: Sequence[Pair], settings: PairSettings) -> Sequence[Pair]:
@@ -56,6 +59,10 @@ class PairModel(nn.Module, ABC, Generic[E]):
     @abstractmethod
     def probabilities(self, examples: Sequence[E]) -> NDArray[np.float32]:
         """The probability of the same meaning, for each example."""
+
+    def criterion(self, own: Criterion) -> Criterion:
+        """The model's `own` loss, unless the settings name the user's."""
+        return own if self.settings.loss == "own" else plugins.load(self.settings.loss)
 
     def groups(self, examples: Sequence[E]) -> list[list[int]]:
         """The examples that are cheaper to train on together, if there are any."""

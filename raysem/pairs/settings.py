@@ -5,14 +5,16 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from raysem.encoder.settings import Count, LearningRate, Share, TrainingSettings
+from raysem.settings import one_of
 
-Architecture = Literal["base", "s_gate", "j_gate", "bi"]
+ARCHITECTURES = ("base", "s_gate", "j_gate", "bi")
 Expert = Literal["pos", "word"]
 Feature = Literal["targets", "difference", "product", "cls"]
 
 
 class PairSettings(TrainingSettings):
-    architecture: Architecture = "base"
+    architecture: Annotated[str, one_of(ARCHITECTURES)] = "base"
+    loss: Annotated[str, one_of(["own"])] = "own"
     pooling: Literal["first", "mean", "first_last"] = "first_last"
     matching: Annotated[tuple[Feature, ...], Field(min_length=1)] = ("targets", "difference", "product", "cls")
     mlp_size: Count = 256
@@ -34,4 +36,4 @@ class PairSettings(TrainingSettings):
 
     @property
     def used_experts(self) -> tuple[Expert, ...]:
-        return () if self.architecture in ("base", "bi") else tuple(dict.fromkeys(self.experts))
+        return tuple(dict.fromkeys(self.experts)) if self.architecture in ("s_gate", "j_gate") else ()

@@ -30,6 +30,12 @@ class Splits:
         pairs = self.train + (self.augment if settings.augment else [])
         return [pair for pair in pairs if not (settings.clean and pair.wrong_span)]
 
+    def whole(self, augment: Sequence[Pair]) -> "Splits":
+        """For a final fit, on every labelled pair but the test's. Held-out senses stay so, to calibrate."""
+        more = [pair for pair in (*([] if self.held_out else self.select), *self.report) if pair.label is not None]
+        pairs = {(pair.id, pair.first, pair.second): pair for pair in [*self.train, *more]}
+        return replace(self, train=list(pairs.values()), augment=list(augment), report=[])
+
     def save(self, path: Path) -> None:
         write_json(path, {role: [asdict(pair) for pair in getattr(self, role)] for role in _ROLES} | self._marked)
 
@@ -81,6 +87,20 @@ def pairs_of_senses(senses: Sequence[MarkedText], seed: int) -> list[Pair]:
         for number, both in enumerate(list(zip(other, same, strict=False))[:PAIRS_OF_A_WORD]):
             pairs += [Pair(f"{word}-{2 * number + label}", word, *both[label], label) for label in (0, 1)]
     return pairs
+
+
+def in_folds(pairs: Sequence[Pair], folds: int, seed: int) -> list[tuple[list[Pair], list[Pair]]]:
+    """For each fold, the pairs of the other words and those of its own."""
+    words = sorted({pair.word for pair in pairs})
+    if len(words) < folds:
+        raise InputError(
+            f"pairs.train has {counted(len(words), 'word')}, too few for {folds} folds. Lower pairs.folds."
+        )
+    fold_of = {word: number % folds for number, word in enumerate(random.Random(seed).sample(words, len(words)))}
+    return [
+        ([pair for pair in pairs if fold_of[pair.word] != fold], [pair for pair in pairs if fold_of[pair.word] == fold])
+        for fold in range(folds)
+    ]
 
 
 def make_splits(

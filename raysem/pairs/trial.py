@@ -22,6 +22,7 @@ from raysem.pairs.selection import SCORE, best_evaluation, weights_name
 from raysem.pairs.settings import PairSettings
 from raysem.pairs.splits import Splits
 from raysem.stats.metrics import accuracy, confusion, macro_f1
+from raysem.stats.paired import ByWord, by_word
 
 
 class PairTrial:
@@ -103,11 +104,13 @@ class PairTrial:
     def load_weights(self, path: Path) -> None:
         load_trainable(self.model, load_file(path))
 
-    def report(self) -> dict[str, float]:
-        pairs = [pair for pair in self.splits.report if pair.label is not None]
-        return (
-            _scores("report", pairs, self.model.probabilities(self.model.prepare(pairs, self.lexicon))) if pairs else {}
-        )
+    def report(self) -> tuple[dict[str, float], ByWord]:
+        """The scores on the report split, and each word's counts."""
+        if not (pairs := [pair for pair in self.splits.report if pair.label is not None]):
+            return {}, {}
+        found = self.model.probabilities(self.model.prepare(pairs, self.lexicon))
+        words, labels = [pair.word for pair in pairs], np.array([pair.label for pair in pairs])
+        return _scores("report", pairs, found), by_word(words, labels, found > 0.5)
 
 
 def _scores(split: str, pairs: Sequence[Pair], probabilities: NDArray[np.float32]) -> dict[str, float]:

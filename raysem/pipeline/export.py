@@ -16,7 +16,7 @@ from raysem.pipeline.sources import peek
 WRITTEN = ".raysem-files.json"
 """The hashes of the files that raysem wrote into a folder, by their names."""
 _FILES = ("report.html", "ranking.tsv", "words.json", "summary.json", "unscored.tsv", "spellings.tsv")
-_SENSE_FILES = ("senses.tsv", "usages.tsv", "timeline.tsv", "turns.tsv", "turnover.tsv")
+_SENSE_FILES = ("senses.tsv", "usages.tsv", "timeline.tsv", "turns.tsv", "turnover.tsv", "by-word.json")
 _THETA_FILES = ("theta.tsv", "theta.png", "theta.svg")
 
 

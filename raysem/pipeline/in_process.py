@@ -18,6 +18,8 @@ def run_in_process(config: Config, cache: Cache, scratch: Path, say: Callable[[s
     """Returns the results' folder, which lies in `scratch`."""
     if config.pairs:
         raise InputError("The pairs track needs Ray, which runs its trials. Use `raysem sweep`.")
+    if config.change and config.change.search:
+        raise InputError("change.search needs a sweep's ledger, which keeps its trials. Use `raysem sweep`.")
     plan = make_plan(config, cache, say)
     for note in plan.notes:
         say(note.text)

@@ -1,51 +1,95 @@
 """The order of the work. Ray's runner, the one for one process, the dry run and "is it finished?" follow it."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
+from itertools import product
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 from raysem.change.assessment import Tuned
 from raysem.config.schema import Config
+from raysem.config.search import Params
 from raysem.pipeline.change import preview as change_preview
 from raysem.pipeline.change.dataset import Examination, TextPlan
+from raysem.pipeline.change.indexing import Index
 from raysem.pipeline.change.measuring import Dataset, gather, theta_searches
+from raysem.pipeline.change.search import SUBJECT, selection, trial_score
 from raysem.pipeline.change.text_plan import plan_text
 from raysem.pipeline.change.word_stages import examine, sampling
 from raysem.pipeline.embedding import Embedder
 from raysem.pipeline.ensemble import Findings, ensemble_stage
 from raysem.pipeline.pairs import preview as pairs_preview
-from raysem.pipeline.pairs.results import winners
+from raysem.pipeline.pairs.winners import best_of, final_fits, winners
 from raysem.pipeline.plan import Plan, about
-from raysem.pipeline.searches import Search, Searched
+from raysem.pipeline.repeat import winning_config
+from raysem.pipeline.searches import Runner, Search, Searched
 from raysem.pipeline.stages import Stage
-
-
-class Runner(Protocol):
-    def start(self, stages: Sequence[Stage]) -> None:
-        """Begin those that are not done. Each comes after those that it needs."""
-
-    def wait(self, stages: Sequence[Stage]) -> None:
-        """Return when they are all done."""
-
-    def search(self, searches: Sequence[Search]) -> dict[str, Searched]:
-        """Run the trials that are missing, and return what each search found, by its subject."""
 
 
 class Work:
     """The stages and searches of a plan. Each is worked out once, when `STEPS` first asks for it."""
 
     def __init__(self, plan: Plan, aside: Path, results: Path, say: Callable[[str], None]) -> None:
-        self.plan, self._aside, self._results, self._say = plan, aside, results, say
+        self.given, self._aside, self._results, self._say = plan, aside, results, say
         self.searched: dict[str, Searched] = {}
         self.notes = list(plan.notes)
-        self.indexes = [dataset.index for dataset in plan.datasets if dataset.index]
-        # The words of these can be examined only after the screens, or after the pairs track.
-        self._waiting = {
+
+    @cached_property
+    def change_searches(self) -> list[Search]:
+        if not ((change := self.given.config.change) and change.search):
+            return []
+        synthetic = any(own.known.synthetic for own in self.given.datasets)
+        shared = {"synthetic": synthetic, "whole": change.whole_numbers, "evaluate": self._evaluate}
+        return [Search(f"change/{SUBJECT}", change.trials, change.search, self.given.config.seed, **shared)]  # type: ignore[arg-type]
+
+    def _evaluate(self, trials: Sequence[Params], runner: Runner) -> list[float | str]:
+        """Each trial is the change track on the data sets that are chosen on, and all take each step together."""
+        assert self.given.config.change
+        gold, works = selection(self.given.datasets, self.given.config.change), list[Work | str]()
+        chosen_on = replace(self.given, pairs=None, datasets=[own for own in self.given.datasets if own.name in gold])
+        for values in trials:
+            try:  # No score depends on the control words.
+                works.append(
+                    Work(chosen_on.with_change({**values, "controls": 0}), self._aside, self._results, lambda _: None)
+                )
+            except ValueError as error:
+                works.append(str(error))
+        _take_steps(STEPS[:-1], [work for work in works if isinstance(work, Work)], runner, searching=False)
+        return [
+            own
+            if isinstance(own, str)
+            else trial_score((data.measured for data in own.datasets), gold, own.fixed_theta)
+            for own in works
+        ]
+
+    @cached_property
+    def plan(self) -> Plan:
+        """With the settings that a search of the change track chose."""
+        return self.given.with_change(self.searched[SUBJECT].best["params"]) if self.change_searches else self.given
+
+    @property
+    def fixed_theta(self) -> float | None:
+        return self.plan.config.change.theta.value if self.plan.config.change else None
+
+    @cached_property
+    def indexes(self) -> list[Index]:
+        return [dataset.index for dataset in self.plan.datasets if dataset.index]
+
+    @cached_property
+    def _waiting(self) -> set[str]:
+        """The words of these can be examined only after the screens, or after the pairs track."""
+        return {
             d.name
-            for d in plan.datasets
+            for d in self.plan.datasets
             if d.index and (not d.index.data.targets or d.config.embedding.model == "pairs")
         }
+
+    @cached_property
+    def final_fits(self) -> list[Search]:
+        return (
+            list(final_fits(pairs, self.searched, self.plan.config.seed).values()) if (pairs := self.plan.pairs) else []
+        )
 
     @cached_property
     def texts(self) -> dict[str, TextPlan]:
@@ -88,7 +132,7 @@ class Work:
         pairs, change = self.plan.pairs, self.plan.config.change
         if not (pairs and change and change.embedding.model == "pairs" and (variant := pairs.config.bi_variant)):
             return None
-        return pairs.trained_encoder(variant, self.searched[variant], self.plan.cache)
+        return pairs.trained_encoder(variant, self.searched[best_of(pairs, variant, self.searched)[0]], self.plan.cache)
 
     @cached_property
     def chosen(self) -> dict[str, Examination]:
@@ -107,9 +151,7 @@ class Work:
     @cached_property
     def ensemble(self) -> Stage:
         plan, examined, searched = self.plan, self.listed | self.chosen, self.searched
-        pairs = (
-            winners(plan.pairs, {name: searched[name] for name in plan.pairs.config.variants}) if plan.pairs else None
-        )
+        pairs = winners(plan.pairs, searched, plan.config.seed) if plan.pairs else None
         tuned = {
             search.subject: Tuned(searched[search.subject].best["params"]["theta"], own.tuned_on, own.report_gold)
             for search in self.thetas
@@ -120,18 +162,25 @@ class Work:
             for dataset in plan.datasets
             if dataset.name in examined and (embedder := examined[dataset.name].embedder)
         }
-        findings = Findings(pairs[0] if pairs else None, self.datasets, tuned, embeddings)
+        findings = Findings(
+            pairs[0] if pairs else None,
+            self.datasets,
+            tuned,
+            embeddings,
+            searched[SUBJECT].trials if self.change_searches else [],
+        )
+        repeat = winning_config(self.given, searched)
         in_order = [(examined[d.name], d.config.senses.vectors) for d in plan.datasets if d.name in examined]
         inputs = {
             **(pairs[1] if pairs else {}),
             "samples": [own.samples for own, _ in in_order],
             "vectors": [shard for own, wanted in in_order if wanted for shard in own.vectors],
         }
-        return ensemble_stage(plan, findings, self.notes, inputs, self._aside, self._results)
+        return ensemble_stage(plan, findings, self.notes, inputs, repeat, self._aside, self._results)
 
 
 def _pair_inputs(work: Work) -> list[Stage]:
-    return work.plan.pairs.stages if work.plan.pairs else []
+    return work.given.pairs.stages if work.given.pairs else []
 
 
 def _cutting(work: Work) -> list[Stage]:
@@ -190,6 +239,11 @@ STEPS = (
         stages=[_pair_inputs],
     ),
     Step(
+        "Search of the change track",
+        lambda config: change_preview.search(config.change) if config.change else (),
+        searches=lambda work: work.change_searches,
+    ),
+    Step(
         "Change track",
         lambda config: change_preview.datasets(config.change) if config.change else (),
         stages=[_cutting],
@@ -204,6 +258,7 @@ STEPS = (
         after=[_pair_inputs],
         searches=lambda work: work.plan.pairs.searches(work.plan.config.seed) if work.plan.pairs else [],
     ),
+    Step("Final fit", searches=lambda work: work.final_fits),
     Step("Samples of chosen words", after=[_screens], stages=[_chosen_samples]),
     Step(
         "Words",
@@ -227,12 +282,16 @@ STEPS = (
 
 def carry_out(work: Work, runner: Runner) -> Stage:
     """Returns the ensemble task, done."""
-    for step in STEPS:
-        runner.wait([stage for stages in step.after for stage in stages(work)])
-        runner.start([stage for stages in step.stages for stage in stages(work)])
-        work.searched |= runner.search(step.searches(work))
+    _take_steps(STEPS, [work], runner, searching=True)
     runner.wait([work.ensemble])
     return work.ensemble
+
+
+def _take_steps(steps: Sequence[Step], works: Sequence[Work], runner: Runner, *, searching: bool) -> None:
+    for step, work in product(steps, works):
+        runner.wait([stage for stages in step.after for stage in stages(work)])
+        runner.start([stage for stages in step.stages for stage in stages(work)])
+        work.searched |= runner.search(step.searches(work)) if searching else {}
 
 
 def preview(config: Config) -> list[str]:

@@ -1,9 +1,10 @@
 """Turning a config's references into files: paths, `data:` downloads, the demo's `sotu:` data, and encoders."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from importlib.metadata import version
 from pathlib import Path
 
+from raysem.config.schema import Config
 from raysem.data.addresses import FILES, AddressSettings, write_addresses
 from raysem.data.downloads import data_home, fetch, source_named
 from raysem.data.senses import wordnet_files
@@ -15,6 +16,7 @@ from raysem.pairs.manifest import is_model, locate_encoder
 from raysem.pairs.tagger import TAGGER, tagger_files
 from raysem.pipeline.embedding import Embedder
 from raysem.pipeline.stages import Artifact, Cache, versioned
+from raysem.plugins import fingerprint, modules_of, pack
 from raysem.senses.grain import read_grain
 
 
@@ -72,6 +74,11 @@ def _links(folder: Path, files: list[Path]) -> None:
         (folder / file.name).symlink_to(file)
 
 
+@versioned(1)
+def _plugin(folder: Path, module: str, source: Path | None) -> None:
+    pack(folder, module, source)
+
+
 def check_local_encoder(settings: TrainingSettings) -> None:
     """As far as that needs no download."""
     if Path(settings.encoder).is_absolute() and transformer_files(folder := locate_encoder(settings.encoder)):
@@ -88,8 +95,8 @@ def origin(reference: str) -> str:
 class Sources:
     """The files behind a config's references, which it downloads or makes if need be."""
 
-    def __init__(self, cache: Cache, addresses: AddressSettings, say: Callable[[str], None]) -> None:
-        self.cache, self.addresses, self.say = cache, addresses, say
+    def __init__(self, cache: Cache, config: Config, say: Callable[[str], None]) -> None:
+        self.cache, self.addresses, self.modules, self.say = cache, config.sotu, config.plugins, say
         self.encoders: dict[str, Artifact] = {}
 
     def path(self, reference: str, key: str) -> Path:
@@ -106,6 +113,14 @@ class Sources:
     def tagger(self, reference: str | None) -> Artifact:
         folder = find_tagger(reference) or self.path(reference or "", "pairs.tagger") / "taggers" / TAGGER
         return Artifact.of(folder, tagger_files(folder))
+
+    def plugins(self, names: Iterable[object]) -> list[Artifact]:
+        """The modules that some of `names` refer to, packed for the workers."""
+        sources = {module: Path(own) if (own := self.modules.get(module)) else None for module in modules_of(names)}
+        return [
+            self.cache.made_here(_plugin, {module: fingerprint(module, path)}, module, path)
+            for module, path in sources.items()
+        ]
 
     def wordnet(self, reference: str | None) -> Artifact | None:
         """`auto` takes it if it has been downloaded."""

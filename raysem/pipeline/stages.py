@@ -159,9 +159,10 @@ class Stage:
 
 @dataclass(frozen=True)
 class Cache:
-    """A folder of results, each under its key."""
+    """A folder of results, each under its key. `named` are the keys that it has been asked for."""
 
     folder: Path
+    named: set[str] = field(default_factory=set)
 
     def sweep_up(self) -> None:
         """Delete what killed drivers left half-written. Anything newer than a day may belong to a living one."""
@@ -179,7 +180,7 @@ class Cache:
         kind: Literal["plain", "inference", "training"] = "plain",
         part_of: str | None = None,
     ) -> Stage:
-        key = key_of(function, inputs, settings)
+        self.named.add(key := key_of(function, inputs, settings))
         return Stage(name, function, inputs, settings, Artifact(key, self.folder / key, made_by=key), kind, part_of)
 
     def collected(self, name: str, parts: Mapping[str, Stage]) -> Stage:
@@ -189,7 +190,7 @@ class Cache:
 
     def made_here(self, make: Callable[..., object], described: Mapping[str, object], *arguments: object) -> Artifact:
         """A folder that the driver fills by `make(folder, *arguments)`. `described` stands for those in the key."""
-        key = key_of(make, {}, described)
+        self.named.add(key := key_of(make, {}, described))
         if not (self.folder / key).exists():
             with written_aside(self.folder / key) as folder:
                 folder.mkdir()

@@ -4,6 +4,8 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+from raysem.errors import InputError, suggest
+
 
 @dataclass(frozen=True)
 class Workspace:
@@ -30,6 +32,16 @@ class Workspace:
     @property
     def sweeps(self) -> Path:
         return self.root / "mlruns" / "sweeps"
+
+    def folders(self) -> list["SweepFolder"]:
+        return [SweepFolder(journal.parent) for journal in sorted(self.sweeps.glob("*/ledger.jsonl"))]
+
+    def sweep_named(self, name: str) -> "SweepFolder":
+        if name not in (known := {folder.path.name: folder for folder in self.folders()}):
+            raise InputError(
+                f"There is no sweep {name} in {self.root}. {suggest(name, known) if known else 'Give its --workspace.'}"
+            )
+        return known[name]
 
 
 def lasting(path: Path) -> Path:
@@ -62,8 +74,17 @@ class SweepFolder:
     def results(self) -> Path:
         return self.path / "results"
 
+    @property
+    def needs(self) -> Path:
+        """The keys of what it uses of the cache."""
+        return self.path / "needs.json"
+
+    @property
+    def trials(self) -> Path:
+        return self.path / "trials"
+
     def trial(self, variant: str, number: int) -> Path:
-        return self.path / "trials" / variant / str(number)
+        return self.trials / variant / str(number)
 
     @property
     def stages(self) -> Path:

@@ -7,15 +7,15 @@ from pathlib import Path
 from raysem.files import digest
 from raysem.report.methods import compared, methods
 from raysem.report.page_data import FINDABLE, PageData
-from raysem.report.plots import COLOURS, pair_plots
+from raysem.report.plots import COLOURS, search_plots
 from raysem.report.records import Summary
-from raysem.report.summary import periods_table, ranking_heading, tables, winners_table
+from raysem.report.summary import periods_table, ranking_heading, tables, winners_tables
 
 
 def write_page(results: Path, summary: Summary, pages: Mapping[str, PageData]) -> None:
     from jinja2 import Environment, FileSystemLoader
 
-    plots = dict(pair_plots(summary["pairs"], summary["scores"])) if summary["pairs"] else {}
+    plots = dict(search_plots(summary))
     curves = {name: results / "rankings" / name / "theta.svg" for name in summary["change"]}
     plots |= {f"ρ(θ) for {name}": file.read_bytes() for name, file in curves.items() if file.exists()}
     rankings = [
@@ -36,7 +36,7 @@ def write_page(results: Path, summary: Summary, pages: Mapping[str, PageData]) -
         title="Which words changed?" if summary["name"] == "rank" else summary["name"],
         warnings=summary["warnings"],
         notes=[note for note in summary["notes"] if note not in summary["warnings"]],
-        winners=winners_table(summary),
+        winners=winners_tables(summary),
         rankings=rankings,
         findable=f"{FINDABLE:,}",
         tables=tables(summary),

@@ -6,7 +6,7 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from raysem.report.records import PairsSummary, ScoreRow, TrialSummary
+from raysem.report.records import ScoreRow, Summary, TrialSummary
 
 COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#000000", "#999999")
 """Okabe and Ito's, which colour-blind readers can tell apart."""
@@ -70,13 +70,25 @@ def _plain(text: str) -> str:
     return text.replace("$", r"\$")
 
 
-def pair_plots(pairs: PairsSummary, all_scores: Sequence[ScoreRow]) -> Iterator[tuple[str, bytes]]:
+def search_plots(summary: Summary) -> Iterator[tuple[str, bytes]]:
     """Headings, each with its plot."""
-    if scores := [score for score in all_scores if score["metric"] == "macro_f1"]:
+    if scores := [score for score in summary["scores"] if score["metric"] == "macro_f1"]:
         yield "The variants compared", _variants(scores)
-    trials = {name: [t for t in own if t["score"] is not None] for name, own in pairs["trials"].items()}
-    if searched := list(dict.fromkeys(key for own in trials.values() for trial in own for key in trial["params"])):
-        yield "The effect of each searched parameter", _parameters(searched, trials)
+    for heading, measure, searches in (
+        (
+            "The effect of each searched parameter",
+            "macro-F1 on select",
+            summary["pairs"]["trials"] if summary["pairs"] else {},
+        ),
+        ("The effect of each searched setting of the change track", "mean ρ", {"trial": summary["search"]}),
+    ):
+        trials: dict[str, list[TrialSummary]] = {}
+        for subject, own in searches.items():
+            trials.setdefault(subject.partition("@")[0], []).extend(
+                trial for trial in own if trial["score"] is not None
+            )
+        if searched := list(dict.fromkeys(key for own in trials.values() for trial in own for key in trial["params"])):
+            yield heading, _parameters(searched, trials, measure)
 
 
 def _variants(scores: Sequence[ScoreRow]) -> bytes:
@@ -90,8 +102,8 @@ def _variants(scores: Sequence[ScoreRow]) -> bytes:
     return _svg(figure)
 
 
-def _parameters(searched: Sequence[str], trials: Mapping[str, Sequence[TrialSummary]]) -> bytes:
-    """Each trial's score on the selection pairs, against each of its parameters. A pruned one is a cross."""
+def _parameters(searched: Sequence[str], trials: Mapping[str, Sequence[TrialSummary]], measure: str) -> bytes:
+    """Each trial's score, against each of its parameters. A pruned one is a cross."""
     from matplotlib.ticker import LogLocator, NullFormatter
 
     columns = min(len(searched), 3)
@@ -117,6 +129,6 @@ def _parameters(searched: Sequence[str], trials: Mapping[str, Sequence[TrialSumm
         if numeric:
             axes.xaxis.set_major_formatter("{x:.3g}")
         axes.tick_params("x", labelrotation=30)
-        axes.set(xlabel=key, ylabel="macro-F1 on select")
+        axes.set(xlabel=key, ylabel=measure)
     figure.legend(legend.values(), legend, loc="outside right upper", frameon=False)
     return _svg(figure)

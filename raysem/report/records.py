@@ -138,7 +138,7 @@ class PaperSummary(TypedDict):
 
 
 class Summary(TypedDict):
-    """The whole of summary.json. `warnings` are those of the `notes` that have that kind."""
+    """The whole of summary.json. `search` has the change track's trials, and `warnings` are some of the `notes`."""
 
     format: int
     version: str
@@ -146,6 +146,7 @@ class Summary(TypedDict):
     paper: PaperSummary | None
     pairs: PairsSummary | None
     change: dict[str, RankingSummary]
+    search: list[TrialSummary]
     scores: list[ScoreRow]
     notes: list[str]
     warnings: list[str]

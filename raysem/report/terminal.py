@@ -40,7 +40,7 @@ class Row(NamedTuple):
             self.state,
             progress,
             left,
-            "" if self.score is None else f"F1 {self.score:.3f}",
+            "" if self.score is None else f"score {self.score:.3f}",
             self.detail,
         ]
 
@@ -67,7 +67,7 @@ class Terminal:
             self.console.print(shown)
 
     def summary(self, summary: Summary) -> None:
-        for table in summaries.tables(summary):
+        for table in [*summaries.winners_tables(summary), *summaries.tables(summary)]:
             self.table(table)
         for name, ranking in summary["change"].items():
             self.console.print(f"\n{summaries.ranking_heading(name, ranking)}", style="bold")

@@ -1,6 +1,6 @@
 """The shared tasks' scores, with intervals that resample words."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -63,7 +63,7 @@ def best_cut(logits: ArrayLike) -> float:
 def ranking_score(scores: Mapping[str, float], gold: Mapping[str, float]) -> Estimate:
     """Spearman's ρ over the words that have both a score and gold."""
     table = np.array([(scores[word], gold[word]) for word in sorted(gold) if word in scores]).reshape(-1, 2)
-    return _estimate(spearman(*table.T), [spearman(*table[rows].T) for rows in _resamples(len(table))])
+    return over_words(lambda rows: spearman(*table[rows].T), len(table))
 
 
 def pair_scores(words: Sequence[str], gold: ArrayLike, predicted: ArrayLike) -> dict[str, Estimate]:
@@ -71,11 +71,15 @@ def pair_scores(words: Sequence[str], gold: ArrayLike, predicted: ArrayLike) -> 
     names, word = np.unique(words, return_inverse=True)
     counts = np.zeros((len(names), 2, 2), np.int64)
     np.add.at(counts, (word, np.asarray(gold, dtype=int), np.asarray(predicted, dtype=int)), 1)
-    resampled = [counts[rows].sum(0) for rows in _resamples(len(names))]
     return {
-        metric.__name__: _estimate(metric(counts.sum(0)), [metric(sample) for sample in resampled])
-        for metric in (macro_f1, accuracy)
+        "macro_f1": over_words(lambda rows: macro_f1(counts[rows].sum(0)), len(names)),
+        "accuracy": over_words(lambda rows: accuracy(counts[rows].sum(0)), len(names)),
     }
+
+
+def over_words(statistic: Callable[[NDArray[np.int64]], float | None], words: int) -> Estimate:
+    """`statistic` gets the numbers of the words that count."""
+    return _estimate(statistic(np.arange(words)), list(map(statistic, _resamples(words))))
 
 
 def _resamples(size: int) -> list[NDArray[np.int64]]:

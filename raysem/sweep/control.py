@@ -2,6 +2,7 @@
 
 import os
 import signal
+import stat
 import threading
 import time
 from collections import defaultdict
@@ -12,9 +13,10 @@ from dataclasses import dataclass, replace
 from pydantic_core import to_jsonable_python
 
 from raysem.errors import Interrupted, RaysemError, is_disk_full
+from raysem.files import read_json, write_json, written_aside
 from raysem.pipeline.plan import flattened
 from raysem.pipeline.searches import Search
-from raysem.pipeline.stages import Stage, listed
+from raysem.pipeline.stages import Cache, Stage, listed
 from raysem.pipeline.workspace import SweepFolder
 from raysem.sweep.ledger.facts import Planned
 from raysem.sweep.ledger.records import Ledger
@@ -42,12 +44,25 @@ class Group:
     stage: Stage
     parts: list[Stage]
 
+    @property
+    def key(self) -> str:
+        """In the ledger."""
+        return f"stage/{self.stage.name}/{self.stage.key}"
+
+    @property
+    def params(self) -> dict[str, object]:
+        settings = self.stage.settings
+        lists = {key: f"{len(settings[key])} words" for key in settings.keys() & {"targets", "controls", "keep"}}
+        params = to_jsonable_python({**settings, **lists})
+        return flattened(params.pop("settings", {}) | params)
+
 
 class Control:
     """The state of a launch, which the driver's threads share."""
 
-    def __init__(self, folder: SweepFolder, ledger: Ledger, say: Callable[[str], None]) -> None:
+    def __init__(self, folder: SweepFolder, ledger: Ledger, cache: Cache, say: Callable[[str], None]) -> None:
         self.folder, self.ledger, self.running, self._say = folder, ledger, RunningWork(), say
+        self._cache, self._needs = cache, set[str]()
         self.reason: BaseException | None = None
         self.finished: set[str] = set()
         self.searches: list[Search] = []
@@ -68,6 +83,12 @@ class Control:
     def note_planned(self) -> None:
         trials = {search.study: search.trials for search in self.searches}
         self.ledger.note("planned", Planned(stages=len(self.groups), trials=trials))
+        if not self._needs and self.folder.needs.is_file():  # Finished trials need what earlier launches named.
+            self._needs = set(read_json(self.folder.needs))
+        if not (self._cache.named <= self._needs and self.folder.needs.is_file()):
+            self._needs |= self._cache.named
+            with written_aside(self.folder.needs, self.folder.scratch) as aside:
+                write_json(aside, sorted(self._needs))
 
     def add(self, stages: Sequence[Stage]) -> None:
         parts = defaultdict(list)
@@ -94,16 +115,13 @@ class Control:
     def stage_done(self, stage: Stage) -> None:
         known = self.ledger.stages if not stage.part_of else {}
         for group in (group for group in self.groups if group.stage.key == stage.key):
-            if (key := f"stage/{group.stage.name}/{stage.key}") not in known:
+            if group.key not in known:
                 records = [stage.record(), *(part.record() for part in group.parts if part.done)]
-                lists = stage.settings.keys() & {"targets", "controls", "keep"}
-                params = to_jsonable_python({**stage.settings, **{k: f"{len(stage.settings[k])} words" for k in lists}})
-                params = flattened(params.pop("settings", {}) | params)
                 inputs = " ".join(artifact.key for artifact in listed(stage.inputs)[:4])
-                summary: dict[str, object] = {"name": group.stage.name, "params": params, "inputs": inputs}
+                summary: dict[str, object] = {"name": group.stage.name, "params": group.params, "inputs": inputs}
                 summary |= {"started": min(record["started"] for record in records)}
                 summary |= {"node": " ".join(sorted({record["node"] for record in records[bool(group.parts) :]}))}
-                self.ledger.note(key, {**records[0], **summary})
+                self.ledger.note(group.key, {**records[0], **summary})
                 self.check_device(records[0]["device"])
         self.finished.add(stage.key)
 
@@ -132,15 +150,19 @@ class Control:
 
     @contextmanager
     def handling_signals(self) -> Iterator[None]:
-        """The first SIGINT or SIGTERM stops with checkpoints. A later one leaves at once, as a kill would."""
+        """The first SIGINT, SIGTERM or SIGHUP stops with checkpoints. A later one leaves at once, as a kill would."""
 
-        def handle(*_: object) -> None:
+        def handle(number: int, _: object) -> None:
+            if number == signal.SIGHUP:  # The terminal is gone, and writing to it would fail.
+                for stream in (own for own in (1, 2) if not stat.S_ISREG(os.fstat(own).st_mode)):
+                    os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
             # `timeout` sends its signal twice: to the process, and to its group.
-            if isinstance(self.reason, Interrupted) and time.monotonic() - self._stopped_at > 1:
+            elif isinstance(self.reason, Interrupted) and time.monotonic() - self._stopped_at > 1:
                 os._exit(Interrupted.exit_status)
             self.stop(Interrupted())
 
-        numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+        hangups = [signal.SIGHUP] * (signal.getsignal(signal.SIGHUP) != signal.SIG_IGN)  # As under nohup.
+        numbers = [signal.SIGINT, signal.SIGTERM, *hangups] * (threading.current_thread() is threading.main_thread())
         before = {number: signal.signal(number, handle) for number in numbers}
         try:
             yield

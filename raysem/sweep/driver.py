@@ -102,7 +102,10 @@ def _run(plan: Plan, folder: SweepFolder, address: str | None, store: Store, ter
     ledger.begin(folder.path.name, plan.identity)
     ledger.note("versions", {name: version(name) for name in _PACKAGES})
     ledger.note("encoders", plan.encoders)
-    control, work = Control(folder, ledger, terminal.say), Work(plan, folder.stages, folder.results, terminal.say)
+    control, work = (
+        Control(folder, ledger, plan.cache, terminal.say),
+        Work(plan, folder.stages, folder.results, terminal.say),
+    )
     for search in control.add_searches(plan.pairs.searches(plan.config.seed) if plan.pairs else ()):
         tidy_trials(ledger, folder, search.subject)
     for note in plan.notes:
@@ -113,7 +116,7 @@ def _run(plan: Plan, folder: SweepFolder, address: str | None, store: Store, ter
         ledger.note("outcome", {"state": "running"})
     if last is None:
         from raysem.sweep.cluster.runner import run_on_ray  # Before the mirror's thread starts importing too.
-    view = RunView(ledger, folder)
+    view = RunView(ledger, folder, control)
     mirror = BackgroundMirror(
         Mirror(store, name=folder.path.name, sweep_id=ledger.facts["sweep"]["id"]), view, control.say
     )

@@ -35,7 +35,7 @@ def _search_rows(search: Search, control: Control) -> Iterator[Row]:
         return
     durations = [t.facts["ended"] - t.facts["started"] for t in trials[-10:] if t.state != "unfinished"]
     for trial in trials:
-        best = max((row[SCORE] for row in trial.history), default=None)
+        best = max((row[SCORE] for row in trial.history), default=trial.score)
         values = (f"{k}={v:.2g}" if isinstance(v, float) else f"{k}={v}" for k, v in trial.params.items())
         detail = trial.facts.get("failure") or " ".join(values)
         if pace := control.running.paces.get(f"{search.study}/{trial.number}"):

@@ -2,18 +2,23 @@
 
 import math
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
+from dataclasses import replace
 
-from raysem.files import read_json
+from raysem.files import digest, read_json
 from raysem.pairs.selection import SCORE
 from raysem.pipeline.stages import RECORD
 from raysem.pipeline.workspace import SweepFolder
 from raysem.report.records import ScoreRow
+from raysem.sweep.control import Control
 from raysem.sweep.ledger.facts import Edition, Ending, StageFacts
 from raysem.sweep.ledger.records import Ledger, TrialRecord
 from raysem.tracking.runs import Point, Run, Status
 
 _STATUS: dict[str, Status] = {"complete": "FINISHED", "pruned": "FINISHED", "failed": "FAILED", "running": "RUNNING"}
+FIRST_SCREEN = "raysem.first_screen"
+"""The tag of the runs that `raysem ui` opens on: the winners, and what is running."""
+_NOTHING = digest([])
 LARGEST_TABLE = 3_000_000
 """Bytes of a file that MLflow also shows as a table. Its UI stalls on more."""
 
@@ -21,8 +26,8 @@ LARGEST_TABLE = 3_000_000
 class RunView:
     """The runs that MLflow should hold. Those of finished trials and stages are built once."""
 
-    def __init__(self, ledger: Ledger, folder: SweepFolder) -> None:
-        self.ledger, self.folder = ledger, folder
+    def __init__(self, ledger: Ledger, folder: SweepFolder, launch: Control | None = None) -> None:
+        self.ledger, self.folder, self._launch = ledger, folder, launch
         self.outcome: Ending | None = None
         """Stands in for the ledger's outcome when a full disk kept it from being written."""
         self._finished: dict[str, Run] = {}
@@ -34,6 +39,12 @@ class RunView:
         scores = list(_score_points(ensemble["scores"], ensemble)) if ensemble else []
         # MLflow cannot delete a metric, so a score that is gone becomes NaN.
         withdrawn = _score_points(ensemble.get("withdrawn", ()), ensemble) if ensemble else ()
+        datasets = {
+            _key(key.removesuffix(" data")): value
+            for key, value in sweep["identity"].items()
+            if re.search(r"\.(train|augment|select|report|test|senses|text|corpus|gold) data$", key)
+            and value not in (None, "held out", _NOTHING)
+        }
         runs = [
             Run(
                 "sweep",
@@ -44,18 +55,28 @@ class RunView:
                 outcome.get("ended"),
                 params={_key(key): value for key, value in sweep["identity"].items()},
                 tags={"raysem.state": outcome["state"], "raysem.failure": outcome.get("reason", "")}
-                | {"raysem.encoders": " ".join(facts["encoders"])}
+                | {"raysem.encoders": " ".join(facts["encoders"]), FIRST_SCREEN: "yes"}
                 | {f"version.{name}": number for name, number in facts["versions"].items()},
                 points=scores + [point._replace(value=math.nan) for point in withdrawn],
+                datasets=datasets,
             )
         ]
         for study in self.ledger.studies:
+            best = self.ledger.best(study)
             for trial in self.ledger.trials(study):
                 if "settings" in trial.facts:  # The last thing noted before a trial starts.
-                    runs.append(self._finished.get(f"{study}/{trial.number}") or self._trial(trial, outcome))
-        runs += [self._finished.get(key) or self._stage(key, stage) for key, stage in self.ledger.stages.items()]
+                    run = self._finished.get(f"{study}/{trial.number}") or self._trial(trial, outcome)
+                    wins = best is not None and best.number == trial.number
+                    shown = {
+                        "raysem.winner": trial.subject * wins,
+                        FIRST_SCREEN: "yes" if wins or run.status == "RUNNING" else "no",
+                    }
+                    runs.append(replace(run, tags={**run.tags, **shown}))
+        stages = self.ledger.stages
+        runs += [self._finished.get(key) or self._stage(key, stage) for key, stage in stages.items()]
+        runs += self._running_stages(stages) if outcome["state"] == "running" else []
         if ensemble and outcome["state"] != "running" and self._holds(ensemble):
-            runs.append(self._ensemble(ensemble, scores))
+            runs.append(replace(self._ensemble(ensemble, scores), datasets=datasets))
         return runs
 
     def _holds(self, ensemble: Edition) -> bool:
@@ -65,14 +86,19 @@ class RunView:
 
     def _trial(self, trial: TrialRecord, outcome: Ending) -> Run:
         facts, key = trial.facts, f"{trial.study}/{trial.number}"
-        tags = {"raysem.variant": trial.subject if trial.track == "pairs" else "theta", "raysem.state": trial.state}
+        tags = {
+            "raysem.variant": trial.subject.partition("@")[0] if trial.track == "pairs" else trial.track,
+            "raysem.state": trial.state,
+        }
         tags |= {f"raysem.{k}": str(v) for k, v in facts.items() if v and k in ("failure", "node", "device", "gold")}
         points = _history_points(trial.history)
         if trial.state in ("complete", "pruned"):
             score = trial.score if trial.score is not None else max(row[SCORE] for row in trial.history)
-            closing = {"score" if trial.track == "pairs" else "tuning_rho": score} | facts.get("report", {})
+            closing = {"tuning_rho" if trial.track == "theta" else "score": score} | facts.get("report", {})
+            closing |= {"seconds": facts["seconds"]} if "seconds" in facts else {}
             points += [Point(name, value, 0, facts["ended"]) for name, value in closing.items()]
-        status = _STATUS.get(trial.state, "RUNNING" if outcome["state"] == "running" else "KILLED")
+        unfinished: Status = "RUNNING" if self._launch and self._launch.running.is_running(key) else "SCHEDULED"
+        status = _STATUS.get(trial.state, unfinished if outcome["state"] == "running" else "KILLED")
         ended = facts["ended"] if trial.state != "unfinished" else outcome.get("ended")
         # The compare page starts with the first three parameters that differ. Those should be the searched ones.
         params = {k: v for k, v in facts["settings"].items() if k != "architecture" or k in trial.params}
@@ -81,9 +107,28 @@ class RunView:
             self._finished[key] = run
         return run
 
+    def _running_stages(self, done: Container[str]) -> Iterator[Run]:
+        for group in self._launch.groups if self._launch else ():
+            assert self._launch
+            running, key = self._launch.running, group.stage.key
+            if group.key not in done and key not in self._launch.finished and running.is_running(key):
+                curves, tags = _history_points(running.histories.get(key, [])), {FIRST_SCREEN: "yes"}
+                yield Run(
+                    group.key,
+                    group.stage.name,
+                    "stage",
+                    "RUNNING",
+                    running.started[key],
+                    None,
+                    group.params,
+                    tags,
+                    curves,
+                )
+
     def _stage(self, key: str, stage: StageFacts) -> Run:
         points = [Point(name, value, 0, stage["ended"]) for name, value in stage["metrics"].items()]
         tags = {"raysem.node": stage["node"], "raysem.device": stage["device"], "raysem.inputs": stage["inputs"]}
+        tags[FIRST_SCREEN] = "no"
         self._finished[key] = Run(
             key,
             stage["name"],
@@ -114,7 +159,8 @@ class RunView:
             "FINISHED",
             ensemble["started"],
             ensemble["ended"],
-            tags={f"member.{name}": f"{name}-{member['trial']}" for name, member in ensemble["members"].items()},
+            tags={_key(f"member.{name}"): f"{name}-{member['trial']}" for name, member in ensemble["members"].items()}
+            | {FIRST_SCREEN: "yes"},
             points=scores,
             tables=tables,
             files=named,

@@ -27,9 +27,12 @@ class RunningWork:
 
     def __init__(self) -> None:
         self.paces: dict[str, Pace] = {}
+        self.histories: dict[str, list[dict[str, float]]] = {}
+        self.started: dict[str, float] = {}
 
     def advance(self, key: str, step: int, steps: int) -> None:
         pace = self.paces.get(key)
+        self.started.setdefault(key, time.time())
         fresh = pace is None or pace.steps != steps or step < pace.step
         self.paces[key] = Pace(step, steps, step, time.monotonic()) if fresh or not pace else pace._replace(step=step)
 

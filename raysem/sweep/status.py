@@ -29,7 +29,7 @@ class SweepState(TypedDict):
 
 
 def sweep_states(workspace: Workspace) -> list[SweepState]:
-    return [_state(SweepFolder(journal.parent)) for journal in sorted(workspace.sweeps.glob("*/ledger.jsonl"))]
+    return list(map(_state, workspace.folders()))
 
 
 def _state(folder: SweepFolder) -> SweepState:

@@ -3,18 +3,23 @@
 import json
 import threading
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from itertools import count
 from typing import Any
 
+import numpy as np
 import pandas as pd
-from mlflow.entities import Metric, Param, RunTag, ViewType
+from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Param, RunTag, ViewType
 
 from raysem.files import digest
+from raysem.tracking import patient
 from raysem.tracking.pyfunc import log_model
 from raysem.tracking.runs import Run
 from raysem.tracking.store import Store
+from raysem.tracking.ui import FIRST_SCREEN
 
 INTERVAL = 2.0
+_OPEN = ("SCHEDULED", "RUNNING")
 
 
 class Mirror:
@@ -22,15 +27,18 @@ class Mirror:
 
     def __init__(self, store: Store, *, name: str, sweep_id: str) -> None:
         self.store, self.name, self.sweep_id = store, name, sweep_id
+        self._ours = f"tags.`raysem.sweep_id` = '{sweep_id}'"
         self.experiment_id: str | None = None
         self.run_ids: dict[str, str] = {}
         self._client: Any = None
         self._written: dict[str, Run] = {}
         self._digests: dict[str, str | None] = {}
         self._deleted: set[str] = set()
+        self._open_runs: set[str] = set()
+        self._params: dict[str, set[str]] = {}
 
     def sync(self, runs: Sequence[Run]) -> None:
-        """Write what has changed. The first run is the parent of the others."""
+        """Write what has changed. The first run is the parent of the others, and one that is not given has stopped."""
         try:
             if self.experiment_id is None:
                 self._open()
@@ -38,6 +46,12 @@ class Mirror:
                 if run.key not in self._deleted and self._written.get(run.key) != run:
                     self._write(run, parent=None if run is runs[0] else self.run_ids[runs[0].key])
                     self._written[run.key] = run
+            for key in self._open_runs - self._deleted - {run.key for run in runs}:  # Stages that were cut off.
+                self._client.set_tag(self.run_ids[key], "raysem.digest", "")
+                self._client.set_terminated(self.run_ids[key], "KILLED")
+                self._open_runs.discard(key)
+                self._digests.pop(key, None)
+                self._written.pop(key, None)
         except Exception:
             # The failed call may have gone through, or have met something that a user deleted: look again.
             self.experiment_id = None
@@ -45,26 +59,47 @@ class Mirror:
 
     def _open(self) -> None:
         client = self._client = self._client or self.store.client()
-        # A deleted experiment keeps its name and refuses writes.
-        for name in (self.name if number == 1 else f"{self.name} ({number})" for number in count(1)):
-            experiment = client.get_experiment_by_name(name)
-            if experiment is None or experiment.lifecycle_stage == "active":
-                break
-        if experiment is None:
-            location = None if self.store.is_server else (self.store.artifacts / self.name).as_uri()
-            experiment = client.get_experiment(client.create_experiment(name, location))
-        self.run_ids, self._written, self._digests, self._deleted = {}, {}, {}, set()
-        token, ours = None, f"tags.`raysem.sweep_id` = '{self.sweep_id}'"
+        experiment, token = self._own_experiment() or self._named_experiment(), None
+        self.run_ids, self._written, self._digests, self._params = {}, {}, {}, {}
+        self._deleted, self._open_runs = set(), set()
         while True:
-            page = client.search_runs([experiment.experiment_id], ours, ViewType.ALL, page_token=token)
+            page = client.search_runs([experiment], self._ours, ViewType.ALL, page_token=token)
             for found in page:
                 key = found.data.tags["raysem.key"]
                 self.run_ids[key], self._digests[key] = found.info.run_id, found.data.tags.get("raysem.digest")
-                if found.info.lifecycle_stage != "active":
-                    self._deleted.add(key)
+                self._params[key] = set(found.data.params)
+                self._deleted |= {key} if found.info.lifecycle_stage != "active" else set()
+                self._open_runs |= {key} if found.info.status in _OPEN else set()
             if not (token := page.token):
                 break
-        self.experiment_id = experiment.experiment_id
+        for key, value in FIRST_SCREEN.items():
+            client.set_experiment_tag(experiment, key, value)
+        self.experiment_id = experiment
+
+    def has_runs(self) -> bool:
+        self._client = self._client or self.store.client()
+        return self._own_experiment() is not None
+
+    def _own_experiment(self) -> str | None:
+        """The one that has the sweep's runs, whatever it is called by now."""
+        client, token = self._client, None
+        while True:
+            page = client.search_experiments(max_results=100, page_token=token)
+            for run in (
+                client.search_runs([own.experiment_id for own in page], self._ours, ViewType.ALL, 1) if page else ()
+            ):
+                return run.info.experiment_id
+            if not (token := page.token):
+                return None
+
+    def _named_experiment(self) -> str:
+        """A deleted experiment keeps its name and refuses writes."""
+        client = self._client
+        for name in (self.name if number == 1 else f"{self.name} ({number})" for number in count(1)):
+            if (found := client.get_experiment_by_name(name)) is None or found.lifecycle_stage == "active":
+                break
+        location = None if self.store.is_server else (self.store.artifacts / self.name).as_uri()
+        return found.experiment_id if found else client.create_experiment(name, location)
 
     def _write(self, run: Run, parent: str | None) -> None:
         client = self._client
@@ -76,15 +111,21 @@ class Mirror:
             tags |= {"mlflow.parentRunId": parent} if parent else {}
             created = client.create_run(self.experiment_id, _milliseconds(run.started), tags, run.name)
             self.run_ids[run.key] = created.info.run_id
-        run_id = self.run_ids[run.key]
-        params = [Param(key, str(value)[:6000]) for key, value in run.params.items()]
+        run_id, logged = self.run_ids[run.key], self._params.setdefault(run.key, set())
+        self._open_runs.add(run.key)
+        params = [Param(key, _shown(value)[:6000]) for key, value in run.params.items() if key not in logged]
         metrics = [Metric(point.key, point.value, _milliseconds(point.time), point.step) for point in run.points]
         client.log_batch(run_id, metrics, params, [RunTag(key, str(value)[:5000]) for key, value in run.tags.items()])
-        self._write_artifacts(run_id, run)
-        if run.status == "RUNNING":
+        logged.update(run.params)
+        if run.datasets:
+            client.log_inputs(run_id, [_input(role, content) for role, content in run.datasets.items()])
+        with patient() if run.files else nullcontext():
+            self._write_artifacts(run_id, run)
+        if run.status in _OPEN:
             client.update_run(run_id, run.status)
         else:
             client.set_terminated(run_id, run.status, _milliseconds(run.ended or run.started))
+            self._open_runs.discard(run.key)
         client.set_tag(run_id, "raysem.digest", state)  # Last, so that it vouches for all the rest.
         self._digests[run.key] = state
 
@@ -99,7 +140,7 @@ class Mirror:
             listing = [{"path": f"tables/{name}", "type": "table"} for name in run.tables]
             self._client.set_tag(run_id, "mlflow.loggedArtifacts", json.dumps(listing))
         if run.model:
-            log_model(self._client, run_id, run.model)
+            log_model(self._client, self._client.get_run(run_id).info.experiment_id, run_id, run.model)
 
 
 class BackgroundMirror:
@@ -134,6 +175,16 @@ class BackgroundMirror:
         except Exception as error:  # Each store has its own errors, and none of them may end the sweep.
             self.problem = self.mirror.store.redact(f"{type(error).__name__}: {error}").partition("\n")[0][:200]
         return None if before else self.problem
+
+
+def _shown(value: object) -> str:
+    """MLflow cuts a parameter short and sorts it as text, so 6.3e-05 would read and sort as 6.3."""
+    return np.format_float_positional(value, trim="0") if isinstance(value, float) else str(value)
+
+
+def _input(role: str, content: str) -> Any:
+    dataset = Dataset(role, content[:36], "code", json.dumps({"tags": {"raysem.hash": content}}))
+    return DatasetInput(dataset, [InputTag("mlflow.data.context", role.partition(".")[2] or role)])
 
 
 def _milliseconds(seconds: float) -> int:

@@ -4,6 +4,8 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
+_PLACES = (("experiments", "artifact_location"), ("runs", "artifact_uri"), ("logged_models", "artifact_location"))
+
 
 def create_schema(uri: str, artifacts: Path) -> None:
     """A client would keep the file open, under a name that it is about to lose."""
@@ -18,6 +20,10 @@ def relocate(file: Path, artifacts: Path) -> None:
         query = "SELECT experiment_id, artifact_location FROM experiments WHERE artifact_location LIKE ?"
         for experiment, old in database.execute(query, ["file://%/mlruns/artifacts/%"]).fetchall():
             if (new := f"{artifacts.as_uri()}/{old.rpartition('/')[2]}") != old:
-                for table, column in (("experiments", "artifact_location"), ("runs", "artifact_uri")):
+                for table, column in _PLACES:
                     update = f"UPDATE {table} SET {column} = replace({column}, ?, ?) WHERE experiment_id = ?"
                     database.execute(update, [old, new, experiment])
+                database.execute(
+                    "UPDATE model_versions SET storage_location = replace(storage_location, ?, ?)",
+                    [f"{old}/", f"{new}/"],
+                )

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-Status = Literal["RUNNING", "FINISHED", "FAILED", "KILLED"]
+Status = Literal["SCHEDULED", "RUNNING", "FINISHED", "FAILED", "KILLED"]
 
 
 class Point(NamedTuple):
@@ -21,7 +21,7 @@ class Point(NamedTuple):
 class Run:
     """An MLflow run. `key` is unique within the sweep.
 
-    `tables` (TSV) and `files` are paths, each under its artifact's name.
+    `tables` (TSV) and `files` are paths, each under its artifact's name. `datasets` are hashes, by the data's role.
     """
 
     key: str
@@ -36,3 +36,4 @@ class Run:
     tables: dict[str, Path] = field(default_factory=dict)
     files: dict[str, Path] = field(default_factory=dict)
     model: Path | None = None
+    datasets: Mapping[str, str] = field(default_factory=dict)

@@ -13,7 +13,7 @@ from raysem.files import written_aside
 from raysem.tracking.mlflow_private import create_schema, relocate
 
 _SECRETS = re.compile(r"(?<=://)(?P<login>\S*)@|[?&;](?:password|pwd|token|secret)\w*=(?P<value>[^&;\s]*)", re.I)
-_SCHEMES = ("http", "https", "sqlite", "postgresql", "mysql", "mssql", "databricks", "arn")
+_SCHEMES = ("http", "https", "sqlite", "postgresql", "mysql", "mssql", "arn")
 
 
 def sqlite_uri(database: Path) -> str:
@@ -37,6 +37,8 @@ class Store:
         return not self.uri.startswith(("sqlite", "postgresql", "mysql", "mssql"))
 
     def check(self) -> None:
+        if self.uri.startswith("databricks"):
+            raise InputError("raysem does not log to Databricks, whose experiments need paths. Give an MLflow server.")
         if re.split(r"[:+]", self.uri)[0] not in _SCHEMES:
             raise InputError(
                 f"The tracking URI {self.redact(self.uri)} is not a server or a database. "
@@ -57,6 +59,13 @@ class Store:
         if not self.given:
             self.prepare()
         return MlflowClient(self.uri)
+
+    def reach(self) -> None:
+        try:
+            self.client().search_experiments(max_results=1)
+        except Exception as error:  # Each store has its own errors.
+            cause = self.redact(str(error)).partition("\n")[0][:200]
+            raise InputError(f"{self.redact(self.uri)} does not answer ({cause}). Check the tracking URI.") from None
 
     def prepare(self) -> None:
         """Make the workspace's database, or point its artifacts to where the workspace lies now."""

@@ -84,7 +84,7 @@ def time_to_score(bench: Bench, large: bool) -> Race:
         trial, scores = _trial(bench, PairSettings(architecture="bi"), splits), []
         for progress in trial.train(Saving(Shelf(bench.scratch()))):
             if len(progress.history) > len(scores):
-                scores.append(trial.report()["report_macro_f1"])
+                scores.append(trial.report()[0]["report_macro_f1"])
                 if scores[-1] >= goal[0]:
                     return {"macro_f1": round(scores[-1], 3), "step": progress.step}
         return {"macro_f1": round(max(scores), 3), "seconds": float("inf")}

@@ -66,7 +66,8 @@ def test_the_calibrated_grain_keeps_four_senses_in_five_whole(tmp_path):
         number = int(usages[0].text.split()[0])
         return around([int(usage.text[-1]) for usage in usages], (number + 1) / 50, 0.005)
 
-    assert (grain := calibrate(texts, embed)) == pytest.approx(16 / 50, abs=0.011)
+    grain = calibrate(texts, embed)
+    assert grain == pytest.approx(16 / 50, abs=0.011)
     assert calibrate(texts[:100], embed) is None and read_grain(tmp_path) is None
     write_grain(tmp_path, grain)
     assert read_grain(tmp_path) == grain

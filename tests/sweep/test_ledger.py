@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from raysem.config.pairs import Range
+from raysem.config.search import Range
 from raysem.errors import InputError
 from raysem.pipeline.searches import Search
 from raysem.sweep.ledger.records import Ledger

@@ -100,6 +100,7 @@ class DatasetPlan:
     classifier: Artifact | None
     notes: list[Note]
     identity: Identity
+    plugins: list[Artifact] = field(default_factory=list)
     wordnet: Artifact | None = None
     corrections: dict[str, list[Correction]] = field(default_factory=dict)
 

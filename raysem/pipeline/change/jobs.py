@@ -10,7 +10,7 @@ from typing import NotRequired, TypedDict, Unpack
 import numpy as np
 
 from raysem.change.contexts import ContextModel, ContextSpace, context_words, count_contexts
-from raysem.change.distances import DISTANCES, Centre
+from raysem.change.distances import Centre, distance_named
 from raysem.change.examples import telling
 from raysem.change.familiarity import merged_words, separation
 from raysem.change.measures import difference, distance, effect_interval
@@ -25,6 +25,7 @@ from raysem.encoder.blueprint import EncoderReading
 from raysem.files import read_json, write_json
 from raysem.pipeline.embedding import VECTORS, embedded
 from raysem.pipeline.stages import COLLECTED, FOUND, Job, versioned
+from raysem.plugins import allow_packed
 from raysem.senses.corrections import Correction, given_senses
 from raysem.senses.dictionary import load_dictionaries
 from raysem.senses.glossary import Glossary
@@ -121,8 +122,9 @@ def time_classifier(job: Job, encoder: Path, texts: list[Path], settings: Classi
 
     device, saving = job.device(), job.saving()
     for progress in TimeClassifier(encoder, settings, seed=seed).to(device).fit(texts, saving):
+        job.history[:] = progress.history
         job.report_progress(progress.step, progress.steps)
-    job.history, job.metrics = progress.history, {"classifier_accuracy": progress.history[-1]["accuracy"]}
+    job.metrics = {"classifier_accuracy": progress.history[-1]["accuracy"]}
     with saving.shelf.reading(TRAINED) as trained:
         shutil.copytree(trained, job.out / "encoder")
 
@@ -162,6 +164,7 @@ def measure_word(
     seed: int,
     glossary: Path | None = None,
     definitions: Path | None = None,
+    plugins: Sequence[Path] = (),
     word: str = "",
     grain: float | None = None,
     coarseness: float = 1.0,
@@ -173,12 +176,14 @@ def measure_word(
     """
     (sightings, places), space = read_sample(sample), _context_space(contexts) if contexts else None
     found = Finding(distances={})
+    allow_packed(plugins)
     if shards:
         vectors = vectors_at(shards, places)
         distinct = np.unique(places, axis=0, return_index=True)[1]  # Two periods may share a sentence.
         for part, name in distances.items():
-            centre = _centre(*shards).without(vectors[distinct]) if DISTANCES[name].centred else 0
-            found["distances"][part] = distance(DISTANCES[name].measure, sightings, vectors - centre, seed)
+            named = distance_named(name)
+            centre = _centre(*shards).without(vectors[distinct]) if named.centred else 0
+            found["distances"][part] = distance(named.measure, sightings, vectors - centre, seed)
     elif space:
         vectors = space.embed([sighting.view for sighting in sightings])
     if space:

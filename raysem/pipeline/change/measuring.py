@@ -12,7 +12,7 @@ from raysem.change.discovery import over_vocabulary
 from raysem.change.familiarity import familiarity
 from raysem.change.weights import blend_weights
 from raysem.config.change import ThetaConfig
-from raysem.config.pairs import Range
+from raysem.config.search import Range
 from raysem.files import digest, read_json
 from raysem.pipeline.change import jobs
 from raysem.pipeline.change.dataset import DatasetPlan, Examination, TextPlan

@@ -58,7 +58,10 @@ def plan_dataset(name: str, config: ChangeConfig, sources: Sources, seed: int) -
         identity |= {"encoder data": embedder.files.key} if embedder else {}
         identity |= {"classifier data": classifier.key} if classifier else {}
     identity["gold data"] = digest(known.gold, known.binary_gold, tune_words)
-    return DatasetPlan(known, dataset.group, config, index, embedder, classifier, notes, identity, wordnet, corrections)
+    plugins = sources.plugins(config.parts)
+    return DatasetPlan(
+        known, dataset.group, config, index, embedder, classifier, notes, identity, plugins, wordnet, corrections
+    )
 
 
 def _with_given_parts(known: Measured, folder: Path, gold: Path | None, config: ChangeConfig) -> Measured:

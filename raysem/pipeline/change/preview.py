@@ -38,6 +38,12 @@ def datasets(config: ChangeConfig) -> Iterator[str]:
             yield f"  usage vectors from {model or settings.encoder}"
 
 
+def search(config: ChangeConfig) -> Iterator[str]:
+    if config.search:
+        chosen_on = ", ".join(config.select) or "each data set's tuning words, or else half of its words"
+        yield f"{config.trials} trials of {', '.join(config.search)}, chosen on {chosen_on}"
+
+
 def theta(config: ChangeConfig) -> Iterator[str]:
     if config.method == "circe" and config.theta.value is not None:
         yield f"fixed at {config.theta.value}"

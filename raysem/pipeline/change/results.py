@@ -168,7 +168,7 @@ def means(datasets: list[Dataset], assessed: list[Assessment]) -> Iterator[Score
     """Means over each group of two or more data sets with real gold, for the metrics that all of them have."""
     groups: dict[str, list[dict[str, Estimate]]] = defaultdict(list)
     for dataset, assessment in zip(datasets, assessed, strict=True):
-        if dataset.measured.gold and not dataset.measured.synthetic:
+        if dataset.measured.report_gold and not dataset.measured.synthetic:
             groups[dataset.group].append(assessment.metrics)
     for group, members in groups.items():
         for metric in members[0] if len(members) > 1 else ():

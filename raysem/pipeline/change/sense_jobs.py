@@ -13,10 +13,13 @@ from raysem.senses.dictionary import make_dictionaries, save_dictionaries
 from raysem.senses.glossary import Glossary
 
 
-@versioned(1)
+@versioned(2)
 def glossary(job: Job, encoder: Path | None, contexts: Path, survey: Path, **reading: Unpack[EncoderReading]) -> None:
     counts, embed = Survey.read(survey), partial(embedded, job, encoder, **reading) if encoder else None
-    Glossary.of(ContextSpace.load(contexts).words, counts.forms, counts.language, embed).save(job.out)
+    names = set(counts.names)
+    Glossary.of(
+        [word for word in ContextSpace.load(contexts).words if word not in names], counts.forms, counts.language, embed
+    ).save(job.out)
 
 
 @versioned(1)

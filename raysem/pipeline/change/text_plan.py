@@ -95,7 +95,7 @@ def gold_notes(known: Measured, ranked: list[str], unscored: dict[str, str]) -> 
     words = set(ranked)
     if strays := [word for word in known.tune_words if word not in known.gold]:
         raise InputError(f"{known.name}: the tuning words {some(strays)} have no gold. Remove them from tune_words.")
-    if known.gold and len(words & known.report_gold.keys()) < 2:
+    if known.report_gold and len(words & known.report_gold.keys()) < 2:
         raise InputError(f"{known.name}: the gold ({some(known.gold)}) covers under 2 scored words. Check both lists.")
     if known.gold and (ungraded := [word for word in ranked if word not in known.gold]):
         yield Note(f"ρ leaves out {counted(len(ungraded), 'ranked word')} without gold: {some(ungraded)}.")

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from raysem.change.discovery import candidates
 from raysem.change.distances import DISTANCES
 from raysem.change.measures import can_compare
+from raysem.change.parts import PARTS
 from raysem.change.samples import read_sample
 from raysem.config.change import ChangeConfig
 from raysem.corpus.counts import SURVEY
@@ -79,7 +80,7 @@ def examine(
         inputs = {"encoder": embedder.files, "texts": text.corpora.ends("text")}
         settings = {"seed": seed, **config.embedding.reading(embedder.blueprint)}
         stages.append(probe := cache.stage(f"{name}/language", jobs.probe_language, inputs, settings, "inference"))
-    distances = {part: part for part in config.parts if part in DISTANCES}
+    distances = {part: part for part in config.parts if part in DISTANCES or part not in PARTS}
     vectors, control_vectors = (
         embed(label, group, embedder.files, config.embedding.reading(embedder.blueprint)) if embedder else []
         for label, group in (("vectors", ranked), ("control-vectors", controls))
@@ -91,6 +92,7 @@ def examine(
         "contexts": text.stages.contexts.output,
         **{key: own.output for key, own in naming.items()},
     }
+    inputs = {**inputs, "plugins": plan.plugins}
     senses = {"grain": embedder and embedder.grain, "coarseness": config.senses.coarseness}
     own = measure("words", ranked, inputs, distances=distances, permutations=PERMUTATIONS, **senses)
     inputs = {"shards": control_vectors, "contexts": text.stages.contexts.output}

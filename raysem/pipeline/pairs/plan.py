@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from raysem.change.settings import EmbeddingSettings
-from raysem.config.pairs import PairsConfig, Params, TeacherConfig
+from raysem.config.pairs import PairsConfig, TeacherConfig
+from raysem.config.search import Params
 from raysem.data.pair_files import find_split, read_pairs
 from raysem.data.records import Pair
 from raysem.data.senses import read_definitions, read_senses
@@ -14,7 +15,7 @@ from raysem.encoder.settings import TrainingSettings
 from raysem.errors import InputError
 from raysem.files import content_hash, digest
 from raysem.pairs.settings import PairSettings
-from raysem.pairs.splits import make_splits
+from raysem.pairs.splits import in_folds, make_splits
 from raysem.pipeline.embedding import VECTORS, Embedder
 from raysem.pipeline.pairs import jobs
 from raysem.pipeline.searches import Search, Searched
@@ -24,10 +25,15 @@ from raysem.pipeline.stages import Artifact, Cache, Identity, Stage
 
 @dataclass(frozen=True)
 class PairsPlan:
-    """What the trials read. `taught` holds shards of text, each with the teacher's vectors."""
+    """What the trials read. `taught` holds shards of text, each with the teacher's vectors.
+
+    `folds` are the splits, of which there is one without cross-validation. `everything` is that of a final fit.
+    """
 
     config: PairsConfig
-    splits: Artifact
+    folds: list[Artifact]
+    everything: Artifact
+    plugins: list[Artifact]
     encoders: dict[str, Artifact]
     lexicon: Artifact | None
     taught: list[tuple[Artifact, Artifact]]
@@ -39,16 +45,34 @@ class PairsPlan:
     def synthetic(self) -> bool:
         return is_synthetic(self.config.report or [*self.config.train, ""][0])
 
-    def settings_for(self, variant: str, params: Params) -> PairSettings:
-        return self.config.variant(variant).with_values(params)
+    def subjects(self, variant: str) -> list[str]:
+        """Of the variant's searches."""
+        return [f"{variant}@fold{n + 1}" for n in range(len(self.folds))] if self.config.folds else [variant]
+
+    def splits_for(self, subject: str) -> Artifact:
+        return dict(zip(self.subjects(subject.partition("@")[0]), self.folds, strict=True)).get(
+            subject, self.everything
+        )
+
+    def settings_for(self, subject: str, params: Params) -> PairSettings:
+        return self.config.variant(subject.partition("@")[0]).with_values(params)
 
     def searches(self, seed: int) -> list[Search]:
         """A variant with nothing to search repeats itself with other seeds, and none of those trials is pruned."""
         config = self.config
-        spaces = {f"pairs/{name}": config.variant(name).search for name in config.variants}
+        spaces = {name: config.variant(name).search for name in config.variants}
         return [
-            Search(study, config.trials, space, seed, config.prune_after if space else None, synthetic=self.synthetic)
-            for study, space in spaces.items()
+            Search(
+                f"pairs/{subject}",
+                config.trials,
+                space,
+                config.seeds.get(name, seed),
+                config.prune_after if space else None,
+                synthetic=self.synthetic,
+                whole={key for key in space if isinstance(getattr(config.variant(name).extremes[0], key), int)},
+            )
+            for name, space in spaces.items()
+            for subject in self.subjects(name)
         ]
 
     def trained_encoder(self, variant: str, found: Searched, cache: Cache) -> tuple[Stage, Embedder]:
@@ -99,20 +123,30 @@ def plan_pairs(config: PairsConfig, sources: Sources, seed: int) -> PairsPlan:
     defined = read_definitions(sources.path(config.definitions, "pairs.definitions")) if config.definitions else []
     definitions = [definition.marked for definition in defined]
     identity["senses data"] = digest(senses + definitions) if senses else None
-    splits, split_notes = make_splits(
-        read("train", *config.train),
-        read("augment", *config.augment),
-        read("select", config.select) if config.select else None,
-        read("report", config.report) if config.report else None,
-        read("test", config.test) if config.test else (),
-        senses,
-        definitions,
-        held_out=config.held_out,
-        seed=seed,
+    train, augment = read("train", *config.train), read("augment", *config.augment)
+    select, report, test = (
+        read(role, reference) if reference else None
+        for role, reference in (("select", config.select), ("report", config.report), ("test", config.test))
     )
-    cache = sources.cache
-    data = {key: value for key, value in identity.items() if key != "prune_after"}
-    saved = cache.made_here(jobs.save_splits, data | {"seed": seed}, splits) / jobs.SPLITS
+    cache, data, folds = (
+        sources.cache,
+        {key: value for key, value in identity.items() if key != "prune_after"} | {"seed": seed},
+        [],
+    )
+    for number, (own, reported) in enumerate(
+        in_folds(train, config.folds, seed) if config.folds else [(train, report)]
+    ):
+        splits, remarks = make_splits(
+            own, augment, select, reported, test or (), senses, definitions, held_out=config.held_out, seed=seed
+        )
+        notes += [f"Fold {number + 1}: " * bool(config.folds) + remark for remark in remarks]
+        described = data | ({"fold": [number, config.folds]} if config.folds else {})
+        folds.append(cache.made_here(jobs.save_splits, described, splits) / jobs.SPLITS)
+    everything = folds[0]
+    if config.final_fit or config.folds:
+        everything = cache.made_here(jobs.save_splits, described | {"whole": True}, splits.whole(augment)) / jobs.SPLITS
+    saved, plugins = everything if config.folds else folds[0], sources.plugins(config.named_code)
+    identity |= {"folds": config.folds, "seeds": config.seeds, "plug-in data": [own.key for own in plugins]}
 
     variants = {name: config.variant(name) for name in config.variants}
     extremes = [settings for variant in variants.values() for settings in variant.extremes]
@@ -150,7 +184,7 @@ def plan_pairs(config: PairsConfig, sources: Sources, seed: int) -> PairsPlan:
         stages += [*parts.values(), cache.collected("pairs/teacher", parts)]
         taught = [(shard, part.output / VECTORS) for shard, part in zip(shards, parts.values(), strict=True)]
         identity["teacher data"] = digest(teacher.files.key, [shard.key for shard in shards])
-    return PairsPlan(config, saved, encoders, lexicon, taught, stages, notes + split_notes, identity)
+    return PairsPlan(config, folds, everything, plugins, encoders, lexicon, taught, stages, notes, identity)
 
 
 def _taught_text(config: TeacherConfig, sources: Sources, seed: int) -> list[Artifact]:

@@ -15,6 +15,8 @@ def inputs(config: PairsConfig) -> Iterator[str]:
             yield f"{role}: {len(read_role(path, role, lambda _: None)):,} pairs from {path}"
         elif reference:
             yield f"{role}: {origin(reference)}"
+        elif role == "report" and config.folds:
+            yield f"report: each of {config.folds} folds of the training words in turn"
         elif role != "test":
             yield f"{role}: {config.held_out:.0%} of the training words"
     for reference in config.senses:
@@ -36,4 +38,9 @@ def searches(config: PairsConfig) -> Iterator[str]:
             check_local_encoder(settings)
         spans = [f"{key} {span.choices or f'{span.low:g} to {span.high:g}'}" for key, span in variant.search.items()]
         varied = f"searching {', '.join(spans)}" if spans else "with fixed settings, one for each seed"
-        yield f"{name}: {config.trials} trials on {variant.extremes[0].encoder}, {varied}"
+        yield (
+            f"{name}: {config.trials} trials on {variant.extremes[0].encoder}, {varied}"
+            + f", in each of {config.folds} folds" * bool(config.folds)
+        )
+    if config.final_fit:
+        yield "then the winners again, on all the labelled pairs"

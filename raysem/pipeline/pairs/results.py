@@ -1,7 +1,7 @@
 """The ensemble task's work for the pairs track: the model folder, its predictions and their scores."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+import tempfile
+from collections.abc import Container, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from statistics import fmean
@@ -18,93 +18,118 @@ from raysem.pairs.manifest import Manifest
 from raysem.pairs.settings import PairSettings
 from raysem.pairs.splits import Splits
 from raysem.pipeline.embedding import embedded
-from raysem.pipeline.pairs.plan import PairsPlan
-from raysem.pipeline.searches import Searched
-from raysem.pipeline.stages import Inputs, Job
-from raysem.report.records import MemberSummary, Note, PairsSummary, Score, TrialSummary, WrongPair
+from raysem.pipeline.pairs.winners import Member, Winners
+from raysem.pipeline.stages import Job
+from raysem.report.records import Note, PairsSummary, Score, WrongPair
 from raysem.senses.grain import calibrate, write_grain
-from raysem.stats.metrics import pair_scores
+from raysem.stats.paired import ByWord, by_word, mean_scores, pair_difference
 
 if TYPE_CHECKING:
     from raysem.pairs.model import PairModel
 
 WORST_ERRORS = 20
 
-Predictor = Callable[[list[Pair]], NDArray[np.float32]]
-
-
-@dataclass(frozen=True)
-class Member:
-    """A variant's best trial, as a part of the ensemble."""
-
-    variant: str
-    settings: PairSettings
-    summary: MemberSummary
-
-
-@dataclass(frozen=True)
-class Winners:
-    """What the searches found. `seed_scores` are those of fixed variants, whose trials were scored themselves."""
-
-    members: list[Member]
-    trials: dict[str, list[TrialSummary]]
-    seed_scores: list[Score]
-    synthetic: bool
+Probabilities = NDArray[np.float32]
 
 
 class PairResults(NamedTuple):
     summary: PairsSummary
     scores: list[Score]
     notes: list[Note]
+    runs: dict[str, list[ByWord]]
 
 
-def winners(plan: PairsPlan, searched: Mapping[str, Searched]) -> tuple[Winners, Inputs]:
-    """With the files that `conclude` needs."""
-    members, weights, scores = [], [], []
-    for name, found in searched.items():
-        if name in plan.config.members and found.weights:
-            best = MemberSummary(trial=found.best["number"], score=found.best["score"], params=found.best["params"])
-            members.append(Member(name, plan.settings_for(name, best["params"]), best))
-            weights.append(found.weights)
-        if (reports := found.reports) and (len(reports) > 1 or name not in plan.config.members):
-            subject = f"{name}, mean of {len(reports)} seeds" if len(reports) > 1 else name
-            means = {key.removeprefix("report_"): fmean(report[key] for report in reports) for key in reports[0]}
-            scores += [Score(subject, metric, mean, synthetic=plan.synthetic) for metric, mean in means.items()]
-    encoders = [plan.encoders[member.settings.encoder] for member in members]
-    inputs: Inputs = {"splits": plan.splits, "lexicon": plan.lexicon, "encoders": encoders, "weights": weights}
-    return Winners(members, {name: found.trials for name, found in searched.items()}, scores, plan.synthetic), inputs
+class Answers(NamedTuple):
+    """Each member's probabilities for some pairs, the frozen baseline's, and the gates' mean weights."""
+
+    pairs: list[Pair]
+    each: dict[str, Probabilities]
+    frozen: Probabilities
+    gates: dict[str, dict[str, float]]
+
+    @classmethod
+    def pooled(cls, folds: Sequence["Answers"]) -> "Answers":
+        each = {name: np.concatenate([fold.each[name] for fold in folds]) for name in folds[0].each}
+        gates = {
+            name: {key: fmean(fold.gates[name][key] for fold in folds) for key in own}
+            for name, own in folds[0].gates.items()
+        }
+        return cls(
+            [pair for fold in folds for pair in fold.pairs],
+            each,
+            np.concatenate([fold.frozen for fold in folds]),
+            gates,
+        )
+
+    @property
+    def mean(self) -> Probabilities:
+        return np.mean(list(self.each.values()), axis=0)
+
+    def runs(self) -> dict[str, list[ByWord]]:
+        rows = [row for row, pair in enumerate(self.pairs) if pair.label is not None]
+        words, gold = [self.pairs[row].word for row in rows], np.array([self.pairs[row].label for row in rows])
+        models = {"ensemble": self.mean, **self.each, "frozen": self.frozen}
+        return {name: [by_word(words, gold, own[rows] > 0.5)] for name, own in models.items() if rows}
 
 
 def conclude(
-    job: Job, found: Winners, splits: Path, lexicon: Path | None, encoders: Sequence[Path], weights: Sequence[Path]
+    job: Job,
+    found: Winners,
+    splits: Sequence[Path],
+    lexicon: Path | None,
+    encoders: Sequence[Path],
+    weights: Sequence[Path],
 ) -> PairResults:
-    """Save the model, and score it."""
+    """Save the model, which is the final fit or else the first fold's, and score the winners.
+
+    `splits` are the folds', and then that of a final fit.
+    """
+    files = {own.subject: paths for own, *paths in zip(found.members, encoders, weights, strict=True)}
+    model, words, folds = job.out / "model", lexicon or job.out / "model", []
+    for members, data in zip(found.folds, map(Splits.load, splits), strict=False):
+        with tempfile.TemporaryDirectory(dir=job.out) as scratch:
+            folder = Path(scratch, "model") if folds or found.final else model
+            _save(folder, members, files, data, words)
+            folds.append(_answers(job, folder, data.report, data, members[0].settings, files[members[0].subject][0]))
+    if found.final:
+        _save(model, found.final, files, Splits.load(splits[-1]), words)
+    first = found.members[0]
+    if data.held_out and any(own.settings.architecture == "bi" for own in found.members):
+        calibrate_senses(job, Manifest.read(model).usage_encoder(), data.held_out)
+    report = Answers.pooled(folds)
+    _write(job.out, "predictions.tsv", report)
+    scores, runs = list(_scores(report.runs(), "", found.synthetic)), report.runs() | found.seeds
+    if data.test:
+        _write(
+            job.out, "test-predictions.tsv", test := _answers(job, model, data.test, data, first.settings, encoders[0])
+        )
+        scores += _scores(test.runs(), " on test", False)
+    scores += [*_of_seeds(found, report.each.keys()), *_differences(found, runs, report.runs())]
+    summary = PairsSummary(
+        synthetic=found.synthetic,
+        members={own.subject: own.summary for members in found.folds for own in members},
+        trials=found.trials,
+        gates=report.gates,
+        worst_errors=_worst_errors(report),
+    )
+    return PairResults(summary, scores, list(_notes(found, report)), runs)
+
+
+def _save(
+    folder: Path, members: Sequence[Member], files: Mapping[str, Sequence[Path]], data: Splits, words: Path
+) -> None:
     from raysem.pairs.ensemble import Ensemble
     from raysem.pairs.trial import PairTrial
 
-    data, words = Splits.load(splits), lexicon or job.out / "model"
-
     def models() -> Iterator[tuple[str, "PairModel"]]:
         excerpt = Lexicon(words / "excerpt")
-        for member, encoder, file in zip(found.members, encoders, weights, strict=True):
+        for member in members:
+            encoder, weights = files[member.subject]
             trial = PairTrial(member.settings, data, encoder=encoder, lexicon=excerpt)
-            trial.load_weights(file)
+            trial.load_weights(weights)
             yield member.variant, trial.model
 
-    Ensemble.save(job.out / "model", models(), Lexicon(words / "whole"))
-    if data.held_out and any(member.settings.architecture == "bi" for member in found.members):
-        calibrate_senses(job, Manifest.read(job.out / "model").usage_encoder(), data.held_out)
-    frozen = frozen_baseline(job, data, found.members[0].settings, encoders[0])
-    report = predict(job, data.report, frozen, "predictions.tsv", "", found.synthetic)
-    test = predict(job, data.test, frozen, "test-predictions.tsv", " on test", False).scores if data.test else []
-    summary = PairsSummary(
-        synthetic=found.synthetic,
-        members={member.variant: member.summary for member in found.members},
-        trials=found.trials,
-        gates=report.gates,
-        worst_errors=report.worst_errors,
-    )
-    return PairResults(summary, [*report.scores, *test, *found.seed_scores], report.notes)
+    Ensemble.save(folder, models(), Lexicon(words / "whole"))
 
 
 def calibrate_senses(job: Job, encoder: Path, held_out: list[MarkedText]) -> None:
@@ -116,59 +141,95 @@ def calibrate_senses(job: Job, encoder: Path, held_out: list[MarkedText]) -> Non
         write_grain(encoder, grain)
 
 
-class Predicted(NamedTuple):
-    scores: list[Score]
-    gates: dict[str, dict[str, float]]
-    worst_errors: list[WrongPair]
-    notes: list[Note]
-
-
-def frozen_baseline(job: Job, splits: Splits, settings: PairSettings, encoder: Path) -> Predictor:
-    """What no training gives: the targets' cosine in the untuned encoder, calibrated on the selection pairs."""
-    from raysem.pairs.bi_encoder import BiEncoder
-
-    untuned = settings.model_copy(update={"layers": read_blueprint(encoder).layers, "vector_size": None})
-    model, lexicon = BiEncoder(encoder, untuned, {}).to(job.device()), Lexicon(Path())
-    model.encoder.fix()
-    model.calibrate(model.prepare(splits.select, lexicon), [pair.label for pair in splits.select])
-    return lambda pairs: model.probabilities(model.prepare(pairs, lexicon))
-
-
-def predict(job: Job, pairs: list[Pair], frozen: Predictor, file: str, suffix: str, synthetic: bool) -> Predicted:
+def _answers(
+    job: Job, folder: Path, pairs: list[Pair], splits: Splits, settings: PairSettings, encoder: Path
+) -> Answers:
     """Predicts through the saved folder, so that the scores are those that its users will get."""
-    from raysem.pairs.ensemble import Ensemble, average, write_predictions
+    from raysem.pairs.ensemble import Ensemble
 
-    ensemble, each, gates = Ensemble(job.out / "model", device=job.device()), {}, {}
+    ensemble, each, gates = Ensemble(folder, device=job.device()), {}, {}
     for name, model in ensemble.members():
         with model.watching_gate() as gates[name]:
             each[name] = model.probabilities(model.prepare(pairs, ensemble.lexicon))
-    write_predictions(job.out / file, pairs, each, details=True)
-    write_predictions(job.out / "answer" / file, pairs, each, details=False)
-    scores, mean = [], average(each.values())
-    if labelled := [index for index, pair in enumerate(pairs) if pair.label is not None]:
-        words, gold = [pairs[index].word for index in labelled], np.array([pairs[index].label for index in labelled])
-        models = {name: found[labelled] for name, found in ({"ensemble": mean} | each).items()}
-        models["frozen"] = frozen([pairs[index] for index in labelled])
-        for subject, probabilities in models.items():
-            for metric, estimate in pair_scores(words, gold, probabilities > 0.5).items():
-                scores.append(Score(subject + suffix, metric, *estimate, synthetic))
-    wrong = [index for index in labelled if (mean[index] > 0.5) != pairs[index].label]
-    errors = [
-        WrongPair(
-            id=pairs[index].id,
-            label=pairs[index].label,
-            probability=float(mean[index]),
-            texts=[[usage.before, usage.target, usage.after] for usage in pairs[index].usages],
+    frozen = frozen_baseline(job, pairs, splits, settings, encoder)
+    return Answers(pairs, each, frozen, {name: weights for name, weights in gates.items() if weights})
+
+
+def frozen_baseline(
+    job: Job, pairs: list[Pair], splits: Splits, settings: PairSettings, encoder: Path
+) -> Probabilities:
+    """What no training gives: the targets' cosine in the untuned encoder, calibrated on the selection pairs."""
+    from raysem.pairs.bi_encoder import BiEncoder
+
+    found, labelled = np.zeros(len(pairs), np.float32), [pair.label is not None for pair in pairs]
+    if any(labelled):
+        untuned = settings.model_copy(update={"layers": read_blueprint(encoder).layers, "vector_size": None})
+        model, lexicon = BiEncoder(encoder, untuned, {}).to(job.device()), Lexicon(Path())
+        model.encoder.fix()
+        model.calibrate(model.prepare(splits.select, lexicon), [pair.label for pair in splits.select])
+        found[labelled] = model.probabilities(
+            model.prepare([pair for pair in pairs if pair.label is not None], lexicon)
         )
-        for index in sorted(wrong, key=lambda index: -abs(mean[index] - 0.5))[:WORST_ERRORS]
-    ]
-    notes = [
-        Note(
-            f"The model {name} is constant: it answers {int(own[0] > 0.5)} for all {len(pairs):,} reported pairs, so "
-            "its scores show only the share of the labels. Train it longer, on more pairs or at another rate.",
-            "warning",
+    return found
+
+
+def _write(out: Path, file: str, answers: Answers) -> None:
+    from raysem.pairs.ensemble import write_predictions
+
+    write_predictions(out / file, answers.pairs, answers.each, details=True)
+    write_predictions(out / "answer" / file, answers.pairs, answers.each, details=False)
+
+
+def _scores(runs: Mapping[str, list[ByWord]], suffix: str, synthetic: bool) -> Iterator[Score]:
+    for name, own in runs.items():
+        yield from (Score(name + suffix, metric, *found, synthetic) for metric, found in mean_scores(own).items())
+
+
+def _of_seeds(found: Winners, members: Container[str]) -> Iterator[Score]:
+    def subject(name: str, seeds: int) -> str | None:
+        return f"{name}, mean of {seeds} seeds" if seeds > 1 else None if name in members else name
+
+    yield from _scores(
+        {own: runs for name, runs in found.seeds.items() if (own := subject(name, len(runs)))}, "", found.synthetic
+    )
+    for name, (seeds, means) in found.means.items():
+        if own := subject(name, seeds):
+            yield from (Score(own, metric, mean, synthetic=found.synthetic) for metric, mean in means.items())
+
+
+def _differences(
+    found: Winners, runs: Mapping[str, list[ByWord]], saved: Mapping[str, list[ByWord]]
+) -> Iterator[Score]:
+    """Each variant against the first, and the ensemble against the member that did best on the selection pairs."""
+    first, *others = [name for name in found.variants if name in runs] or [""]
+    contests = [(name, first, runs) for name in others]
+    if saved and len(found.folds[0]) > 1:
+        best = max(zip(*found.folds, strict=True), key=lambda own: sum(member.summary["score"] or 0 for member in own))
+        contests.append(("ensemble", best[0].variant, saved))
+    for one, other, of in contests:
+        yield Score(
+            f"{one} minus {other}", "macro_f1_difference", *pair_difference(of[one], of[other]), found.synthetic
         )
-        for name, own in each.items()
-        if len(pairs) > 1 and len(set(own > 0.5)) == 1
+
+
+def _worst_errors(answers: Answers) -> list[WrongPair]:
+    mean = answers.mean.tolist()
+    wrong = [(own, p) for own, p in zip(answers.pairs, mean, strict=True) if own.label not in (None, p > 0.5)]
+    return [
+        WrongPair(id=own.id, label=own.label, probability=p, texts=[[u.before, u.target, u.after] for u in own.usages])
+        for own, p in sorted(wrong, key=lambda error: -abs(error[1] - 0.5))[:WORST_ERRORS]
     ]
-    return Predicted(scores, {name: weights for name, weights in gates.items() if weights}, errors, notes)
+
+
+def _notes(found: Winners, answers: Answers) -> Iterator[Note]:
+    if found.final:
+        yield Note("results/model is the final fit, on all the labelled pairs. The reported scores are the winners'.")
+    elif found.folds[1:]:
+        yield Note("results/model is the first fold's. Set pairs.final_fit for one that is trained on all the words.")
+    for name, own in answers.each.items():
+        if len(own) > 1 and len(set(own > 0.5)) == 1:
+            yield Note(
+                f"The model {name} is constant: it answers {int(own[0] > 0.5)} for all {len(own):,} reported pairs, so "
+                "its scores show only the share of the labels. Train it longer, on more pairs or at another rate.",
+                "warning",
+            )

@@ -70,9 +70,9 @@ def _start(resources: Resources, options: dict[str, Any]) -> None:
 
     os.environ.update(_WORKER_VARIABLES)
     options = options | {"include_dashboard": False, "object_store_memory": 2**29}
-    # Ray's processes inherit the blocked signal. A SIGTERM to the whole process group then reaches the driver alone,
+    # Ray's processes inherit the blocked signals. One to the whole process group then reaches the driver alone,
     # which has the trials take their checkpoints.
-    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGTERM})
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGTERM, signal.SIGHUP})
     try:
         with ray_private.without_api_server(), ray_private.without_agent_servers():
             ray.init("local", num_cpus=resources.cpus, _system_config=_LOCAL_SYSTEM, **options)

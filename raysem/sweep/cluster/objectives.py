@@ -12,6 +12,7 @@ from raysem.pairs.selection import SCORE, best_evaluation, weights_name
 from raysem.pairs.settings import PairSettings
 from raysem.pairs.splits import Splits
 from raysem.pipeline.stages import Artifact
+from raysem.plugins import allow_packed
 from raysem.sweep.cluster import worker
 from raysem.sweep.cluster.transfer import DriverFiles
 from raysem.sweep.ledger.facts import TrialFacts
@@ -62,6 +63,7 @@ class PairObjective:
     encoder: Artifact
     lexicon: Artifact | None
     taught: list[tuple[Artifact, Artifact]]
+    plugins: list[Artifact]
     seed: int
     threads: int
     report: bool
@@ -71,6 +73,7 @@ class PairObjective:
         from raysem.pairs.trial import PairTrial
 
         driver, device = self.driver, worker.device(self.threads)
+        allow_packed(map(driver.fetch, self.plugins))
         needs_lexicon = self.lexicon and self.settings.used_experts
         trial = PairTrial(
             self.settings,
@@ -87,5 +90,6 @@ class PairObjective:
         if self.report:
             with saving.shelf.reading(weights_name(best["step"])) as weights:
                 trial.load_weights(weights)
-            facts = facts | {"report": trial.report()}
+            scores, by_word = trial.report()
+            facts = facts | {"report": scores, "by_word": by_word}
         yield Update(*progress, facts, score=best[SCORE])

@@ -19,12 +19,13 @@ from raysem.sweep.ledger.trials import OpenTrial, found_by, missing, tidy_trials
 
 def run_on_ray(work: Work, control: Control, address: str | None) -> Stage:
     """Returns the ensemble task, done."""
-    plan, resources = work.plan, work.plan.config.resources
+    plan, resources = work.given, work.given.config.resources
     # Ray sets a handler of its own on connecting, hence the second one.
     with control.handling_signals(), connected(address, resources), control.handling_signals():
-        allotment = allot(resources, len(plan.pairs.config.variants) if plan.pairs else 1)
+        allotment = allot(resources, len(plan.pairs.searches(0)) if plan.pairs else 1)
         control.slots = allotment.slots
-        alone = not plan.pairs and sum(bool(d.classifier) for d in plan.datasets) == 1
+        searches = plan.pairs or work.change_searches
+        alone = not searches and sum(bool(d.classifier) for d in plan.datasets) == 1
         training_cpus = lone_training_cpus(resources, allotment) if alone else allotment.cpus
         with (
             DriverFiles.serve(control.folder.scratch, resources.checkpoint_seconds, alone=address is None) as driver,
@@ -50,12 +51,26 @@ class _RayRunner:
     def search(self, searches: Sequence[Search]) -> dict[str, Searched]:
         control = self.control
         named = control.add_searches(searches)
+        for search in (search for search in named if search.evaluate):
+            self._evaluate(search)
         if any(missing(search, control.ledger) for search in named):
             from raysem.sweep.cluster.tuner import run_searches  # A ranking searches nothing, and is spared Tune.
 
             allotment = Allotment(cpus=1, gpus=0, slots=1) if named[0].tuning else self.stages.allotment
             run_searches(named, self._objective, control, allotment, self._tidy)
         return {search.subject: found_by(search, control.ledger, control.folder) for search in named}
+
+    def _evaluate(self, search: Search) -> None:
+        """These trials are stages, which the driver must launch: from a trial's actor they could wait for ever."""
+        control, slots = self.control, self.plan.config.resources.parallel_trials or self.stages.allotment.slots
+        while search.evaluate and (numbers := missing(search, control.ledger)[:slots]):
+            trials = [OpenTrial(search, control.ledger, number) for number in numbers]
+            for trial in trials:
+                trial.note_settings(trial.params)
+                control.running.advance(trial.key, 0, 0)
+            for trial, found in zip(trials, search.evaluate([trial.params for trial in trials], self), strict=True):
+                trial.finish("failed", failure=found) if isinstance(found, str) else trial.finish("complete", found)
+                control.running.leave(trial.key)
 
     def _objective(self, trial: OpenTrial) -> Objective:
         search, pairs = trial.search, self.plan.pairs
@@ -69,17 +84,18 @@ class _RayRunner:
             self.stages.driver,
             self.control.folder.trial(search.subject, trial.number),
             settings,
-            pairs.splits,
+            pairs.splits_for(search.subject),
             pairs.encoders[settings.encoder],
             pairs.lexicon,
             pairs.taught,
+            pairs.plugins,
             seed=seed,
             threads=self.stages.allotment.cpus,
             report=not search.space,
         )
 
     def _tidy(self, search: Search) -> None:
-        if not search.tuning:
+        if search.trains:
             tidy_trials(self.control.ledger, self.control.folder, search.subject)
 
 

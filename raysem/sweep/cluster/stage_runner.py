@@ -41,14 +41,14 @@ def _execute(order: _Order, *_finished_first: object) -> None:
         return
     if driver.stop_requested():
         raise Interrupted
-    reported_at, used = 0.0, []
+    reported_at, used, history = 0.0, [], list[dict[str, float]]()
 
     def report_progress(step: int, steps: int) -> None:
         nonlocal reported_at
         if time.monotonic() - reported_at > 1 and not stage.part_of:
             reported_at = time.monotonic()
             with driver.shelf(driver.scratch / stage.key).writing(_PROGRESS) as path:
-                write_json(path, [step, steps])
+                write_json(path, [step, steps, history])
 
     @cache
     def device() -> Any:
@@ -59,7 +59,7 @@ def _execute(order: _Order, *_finished_first: object) -> None:
     inputs = replace_artifacts(stage.inputs, driver.fetch)
     training = worker.checkpoint_on_sigterm() if stage.kind == "training" else nullcontext()
     with training, shelf.writing(stage.output.path.name) as out:
-        job = Job(out, device, lambda: worker.saving(driver, order.checkpoints), report_progress)
+        job = Job(out, device, lambda: worker.saving(driver, order.checkpoints), report_progress, history=history)
         stage.run(job, inputs, lambda: worker.whereabouts(used[0] if used else None))
 
 
@@ -118,7 +118,8 @@ class StageRunner:
                 del self._open[ref]  # Only now, so that `wait` never returns before a failure is known.
             for stage in self._open.values():
                 if not stage.part_of and (file := self.driver.scratch / stage.key / _PROGRESS).exists():
-                    self.control.running.advance(stage.key, *read_json(file))
+                    step, steps, self.control.running.histories[stage.key] = read_json(file)
+                    self.control.running.advance(stage.key, step, steps)
 
     def wait(self, stages: Sequence[Stage]) -> None:
         """Return when all of `stages` are done, or raise why the sweep has stopped."""

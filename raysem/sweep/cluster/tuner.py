@@ -139,6 +139,8 @@ class _TrialQueue:
         if state:
             opened.finish(state, score, **facts)
             self.after_finish(opened.search)
+        elif not isinstance(self.control.reason, DiskFull):
+            opened.note_time()
         self.control.running.leave(opened.key)
 
 

@@ -4,12 +4,13 @@ from typing import Literal, NotRequired, TypedDict
 
 from raysem.pipeline.stages import Identity, StageRecord
 from raysem.report.records import MemberSummary, ScoreRow
+from raysem.stats.paired import ByWord
 
 
 class TrialFacts(TypedDict, total=False):
     """What is noted of a trial.
 
-    `gold` is there if it is synthetic, and `report` if the trial was scored on the report split.
+    `gold` is there if it is synthetic, and `report` and `by_word` if the trial was scored on the report split.
     """
 
     started: float
@@ -18,6 +19,8 @@ class TrialFacts(TypedDict, total=False):
     gold: str
     failure: str | None
     report: dict[str, float]
+    by_word: ByWord
+    seconds: float
     node: str
     device: str
 

@@ -13,7 +13,7 @@ from optuna.storages import JournalStorage
 from optuna.trial import FrozenTrial, TrialState
 
 from raysem.config.defaults import OF_LEDGER_FORMAT_1, Defaults, current_defaults
-from raysem.config.pairs import Params
+from raysem.config.search import Params
 from raysem.errors import InputError
 from raysem.files import check_format, digest
 from raysem.pipeline.stages import Identity
@@ -65,7 +65,14 @@ def _unrecorded(key: str, value: object) -> object:
     """What a sweep had for a key that its ledger lacks. Most are settings that came later, and so never differ."""
     if key.partition(".")[2].startswith(("weights.", "discovery_weights.")):
         return 0
-    return None if key in ("pairs.senses data", "pairs.teacher data") else value
+    absent = {
+        "pairs.senses data": None,
+        "pairs.teacher data": None,
+        "pairs.folds": None,
+        "pairs.seeds": {},
+        "change.search": "{}",
+    }
+    return absent.get(key, value)
 
 
 class Ledger:

@@ -6,11 +6,10 @@ from typing import Any, Unpack
 
 import optuna
 
-from raysem.config.pairs import Params, Range
+from raysem.config.search import Params, Range
 from raysem.errors import RaysemError
 from raysem.files import digest, remove
 from raysem.pairs.selection import best_evaluation, weights_name
-from raysem.pairs.settings import PairSettings
 from raysem.pipeline.searches import Search, Searched
 from raysem.pipeline.stages import Artifact
 from raysem.pipeline.workspace import SweepFolder
@@ -34,8 +33,9 @@ class OpenTrial:
         trial = ledger.open_trial(search.study, number, seed=search.seed, prune_after=search.prune_after, given=given)
         if "params" not in trial.user_attrs:
             trial.set_user_attr("started", time.time())
-            trial.set_user_attr("params", {key: _suggest(trial, key, span) for key, span in search.space.items()})
-        self._trial = trial
+            drawn = {key: _suggest(trial, key, span, key in search.whole) for key, span in search.space.items()}
+            trial.set_user_attr("params", search.fixed | drawn)
+        self._trial, self._since = trial, time.monotonic() - trial.user_attrs.get("seconds", 0)
         self.params: Params = trial.user_attrs["params"]
 
     def note_settings(self, settings: Mapping[str, object]) -> None:
@@ -51,23 +51,28 @@ class OpenTrial:
             if f"evaluation/{index}" not in known:
                 self._trial.report(evaluation[score], index)
                 self._trial.set_user_attr(f"evaluation/{index}", evaluation)
+                self.note_time()
+
+    def note_time(self) -> None:
+        """How long it has run in all its launches, which leaves out the time between them."""
+        self._trial.set_user_attr("seconds", time.monotonic() - self._since)
 
     def should_prune(self) -> bool:
         return self._trial.should_prune()
 
     def finish(self, state: State, score: float | None = None, **facts: Unpack[TrialFacts]) -> None:
-        for key, value in {**facts, "ended": time.time()}.items():
+        for key, value in {**facts, "ended": time.time(), "seconds": time.monotonic() - self._since}.items():
             self._trial.set_user_attr(key, value)
         optuna_state = next(theirs for theirs, ours in STATES.items() if ours == state)
         self._trial.study.tell(self._trial, score if state == "complete" else None, optuna_state)
 
 
-def _suggest(trial: optuna.Trial, key: str, span: Range) -> Any:
+def _suggest(trial: optuna.Trial, key: str, span: Range, whole: bool) -> Any:
     if span.choices is not None:
         # By position, since a choice may be a list, and Optuna takes only scalars.
         return span.choices[int(trial.suggest_categorical(key, list(range(len(span.choices)))))]
     assert span.low is not None and span.high is not None
-    if key != "theta" and isinstance(getattr(PairSettings.model_validate({key: span.low}), key), int):
+    if whole:
         return trial.suggest_int(key, int(span.low), int(span.high), log=span.log)
     return trial.suggest_float(key, span.low, span.high, log=span.log)
 
@@ -83,10 +88,10 @@ def found_by(search: Search, ledger: Ledger, folder: SweepFolder) -> Searched:
         )
     summaries = [TrialSummary(number=t.number, state=t.state, score=t.score, params=t.params) for t in trials]
     key = digest(ledger.facts["sweep"]["id"], best.name)
-    weights = None if search.tuning else Artifact(key, folder.trial(search.subject, best.number) / weights_of(best))
-    return Searched(
-        summaries, summaries[best.number], weights, [t.facts["report"] for t in trials if t.facts.get("report")]
-    )
+    weights = Artifact(key, folder.trial(search.subject, best.number) / weights_of(best)) if search.trains else None
+    reports = [trial.facts["report"] for trial in trials if trial.facts.get("report")]
+    by_word = [trial.facts["by_word"] for trial in trials if trial.facts.get("by_word")]
+    return Searched(summaries, summaries[best.number], weights, reports, by_word)
 
 
 def weights_of(trial: TrialRecord) -> str:

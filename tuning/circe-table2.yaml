@@ -5,10 +5,10 @@ change:
   datasets:
     de-durel: {path: "data:durel", group: development, encoder: google-bert/bert-base-german-cased}
     de-surel: {path: "data:surel", group: development, encoder: google-bert/bert-base-german-cased}
-    en-semeval: {path: "data:semeval_english", group: submission}
-    de-semeval: {path: "data:semeval_german", group: submission}
-    ln-semeval: {path: "data:semeval_latin", group: submission}
-    sw-semeval: {path: "data:semeval_swedish", group: submission}
+    en-semeval: {path: "data:semeval_english", group: submission, form: lemma}
+    de-semeval: {path: "data:semeval_german", group: submission, form: lemma}
+    ln-semeval: {path: "data:semeval_latin", group: submission, form: lemma}
+    sw-semeval: {path: "data:semeval_swedish", group: submission, form: lemma}
   min_count: 1
   max_usages: null
   sgns: {dimensions: 300, window: 10, negative: 1, frequency_filter: auto}

@@ -138,10 +138,12 @@ class ChangeConfig(Settings):
 
     def with_values(self, values: Params) -> "ChangeConfig":
         """With these values under their dotted keys, and no search."""
-        tree = self.model_dump() | {"search": {}, "select": []}
+        tree: Any = self.model_dump() | {"search": {}, "select": []}
         for key, value in values.items():
             *sections, name = key.split(".")
-            inner = reduce(lambda own, section: own.get(section) if isinstance(own, dict) else None, sections, tree)
+            inner = tree
+            for section in sections:
+                inner = inner.get(section) if isinstance(inner, dict) else None
             if not isinstance(inner, dict) or key.partition(".")[0] in ("datasets", "search", "trials", "select"):
                 raise ValueError(f"search: {key} is no setting that can be searched. Name one such as sgns.window.")
             inner[name] = value

@@ -22,6 +22,8 @@ class Source(NamedTuple):
     licence: str
     citation: str
     downloads: list[Download]
+    thinned: tuple[str, int] | None = None
+    """A folder of corpus files, of whose lines only every so manyth is kept."""
 
     @property
     def terms(self) -> str:
@@ -171,7 +173,7 @@ CATALOGUE = {
         "Hätty et al. (2019), SURel: A Gold Standard for Incorporating Meaning Shifts into Term Extraction",
         ["sdewac_1", "sdewac_2", "sdewac_3"],
         ["cook"],
-    ),
+    )._replace(thinned=("corpus1/lemma", 8)),  # As in CIRCE, after Schlechtweg et al. (2019).
     **{
         f"dwug_{code}": Source(
             f"DWUG {code.upper()}: word usage graphs",

@@ -31,7 +31,7 @@ def read_folder(
     targets: list[str] | None = None,
     groupings: tuple[str, str] | None = None,
 ) -> ChangeData:
-    """Read a data set's folder, in whichever published layout it has. Lemmas are preferred to tokens."""
+    """Read a data set's folder, in whichever published layout it has. Tokens are read with their lemmas beside them."""
     if uses_files(folder):
         data = read_usage_graphs(folder, groupings)
         return replace(data, targets={word: [] for word in targets} if targets else data.targets)
@@ -40,6 +40,9 @@ def read_folder(
         present: list[Form] = [name for name in ("lemma", "token") if (folder / "corpus1" / name).is_dir()]
         if form and present and form not in present:
             raise InputError(f"{folder}: there is no corpus1/{form}. Set form to {present[0]}.")
+        if not form and len(present) > 1:
+            lemmas, tokens = (read_folder(folder, form=own, targets=targets) for own in present)
+            return replace(tokens, as_lemmas=lemmas)
         form = form or (present[0] if present else "token")
         corpora = [[folder / name / form if present else folder / name] for name in ("corpus1", "corpus2")]
     else:

@@ -1,5 +1,6 @@
 """Fetching and unpacking the catalogue's data sets."""
 
+import gzip
 import os
 import re
 import shutil
@@ -8,9 +9,11 @@ import zipfile
 import zlib
 from collections.abc import Callable
 from importlib.metadata import version
+from itertools import chain, islice
 from pathlib import Path
 
 from raysem.data.catalogue import CATALOGUE, Download, Source
+from raysem.data.text import read_lines
 from raysem.errors import InputError, suggest
 from raysem.files import written_aside
 
@@ -35,7 +38,17 @@ def fetch(source: Source, folder: Path, say: Callable[[str], object] = print) ->
         with written_aside(folder) as aside:
             for download, file in zip(source.downloads, files, strict=True):
                 _unpack(download, file, aside)
+            if source.thinned:
+                _thin(aside / source.thinned[0], source.thinned[1])
     return folder
+
+
+def _thin(folder: Path, step: int) -> None:
+    files = sorted(folder.iterdir())
+    with gzip.open(folder / "sample.txt.gz", "wt", 1, encoding="utf-8") as sample:
+        sample.writelines(islice(chain.from_iterable(map(read_lines, files)), step - 1, None, step))
+    for file in files:
+        file.unlink()
 
 
 def _download(download: Download, folder: Path) -> Path:

@@ -99,6 +99,7 @@ class ChangeData:
     """Where a data set's text is, the words to rank, and gold (higher is more changed) where there is any.
 
     There is a part for each period, or one for all, which its dates or groups divide. `targets` has their listed forms.
+    `as_lemmas` is the same text as its publisher lemmatised it.
     """
 
     parts: list[Part]
@@ -113,6 +114,7 @@ class ChangeData:
     gold: dict[str, float] = field(default_factory=dict)
     binary_gold: dict[str, float] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    as_lemmas: "ChangeData | None" = None
 
     @property
     def is_own_text(self) -> bool:

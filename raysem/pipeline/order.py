@@ -74,7 +74,7 @@ class Work:
 
     @cached_property
     def indexes(self) -> list[Index]:
-        return [dataset.index for dataset in self.plan.datasets if dataset.index]
+        return [index for dataset in self.plan.datasets for index in (dataset.index, dataset.lemma_index) if index]
 
     @cached_property
     def _waiting(self) -> set[str]:

@@ -12,7 +12,8 @@ from raysem.pipeline.searches import Searched
 def winning_config(plan: Plan, searched: Mapping[str, Searched]) -> dict[str, Any] | None:
     """Every key is spelt out, so that no later default changes it. None where nothing was searched or trained."""
     config = plan.config
-    values = config.model_dump(mode="json", exclude={"resources", "paper"}) | {"name": f"{config.name}-winners"}
+    values = config.model_dump(mode="json", exclude={"resources", "paper"})
+    values["name"] += "-winners"
     if plan.pairs:
         best = {name: best_of(plan.pairs, name, searched)[1] for name in plan.pairs.config.variants}
         values["pairs"] |= {

@@ -76,7 +76,9 @@ def _of_pairs(*both: Contender) -> Iterator[Score]:
 def _of_rankings(*both: Contender) -> Iterator[Score]:
     """Two sweeps of one data set each are compared whatever they call it."""
     one, other = (own.results["change"] for own in both)
-    names = [(name, name) for name in one if name in other] or [(*one, *other)] * (len(one) == len(other) == 1)
+    names = [(name, name) for name in one if name in other] or [(a, b) for a in one for b in other] * (
+        len(one) == len(other) == 1
+    )
     for first, second in names:
         sets = one[first], other[second]
         a, b = (data["scores"].get(own.variant or WHOLE_RANKING, {}) for data, own in zip(sets, both, strict=True))

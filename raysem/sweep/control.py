@@ -110,7 +110,9 @@ class Control:
 
     def check_device(self, device: str) -> None:
         if device.startswith("cpu,"):
-            self.say("A worker has a GPU that its torch cannot use, and runs on the CPU. Install torch for CUDA there.")
+            self.say(
+                "A worker has a GPU that its torch cannot use, and runs on the CPU. A sweep on that node says why."
+            )
 
     def stage_done(self, stage: Stage) -> None:
         known = self.ledger.stages if not stage.part_of else {}

@@ -40,7 +40,7 @@ class RunView:
         # MLflow cannot delete a metric, so a score that is gone becomes NaN.
         withdrawn = _score_points(ensemble.get("withdrawn", ()), ensemble) if ensemble else ()
         datasets = {
-            _key(key.removesuffix(" data")): value
+            _key(key.removesuffix(" data")): str(value)
             for key, value in sweep["identity"].items()
             if re.search(r"\.(train|augment|select|report|test|senses|text|corpus|gold) data$", key)
             and value not in (None, "held out", _NOTHING)

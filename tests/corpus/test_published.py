@@ -6,7 +6,12 @@ import gzip
 import pytest
 from indexed import indexed, write
 
+from raysem.config.loading import build_config
 from raysem.errors import InputError
+from raysem.pipeline.in_process import InProcess
+from raysem.pipeline.order import Work, carry_out
+from raysem.pipeline.plan import make_plan
+from raysem.pipeline.stages import Cache
 
 HEADER = "lemma\tgrouping\tcontext\tindexes_target_token\r\n"
 
@@ -26,10 +31,26 @@ def test_targets_are_whole_words_and_the_encoder_never_sees_their_suffix(tmp_pat
     found = indexed(folder, form="token")
     assert found.survey.forms == {"ball_nn": ["ball_nn", "balls"], "pin_vb": ["pinned"]}
     assert found.lines("words.txt")[0][0].startswith("ball_nn foot")
-    found = indexed(folder)
+    found = indexed(folder, form="lemma")
     assert found.written("licet")[0] == ["ball ball_nn licet#2 [licet] Licet"]
     assert found.samples()["ball_nn"][0].view == ("ball ball licet licet Licet", 5, 9)
     assert found.lines("text.txt")[0] == ["ball ball licet#2 licet Licet"]
+
+
+def test_encoders_read_the_tokens_and_sgns_the_lemmas(tmp_path, encoder):
+    lemmas, tokens = (
+        "".join(f"{line} {n}\n" for n in "abcd") for line in ("the boat_nn sail", "The boats were sailing")
+    )
+    dataset = {"path": str(semeval(tmp_path / "s", lemmas, tokens, "boat_nn"))}
+    config = build_config(
+        {"name": "s", "change": {"datasets": {"s": dataset}, "embedding": {"encoder": str(encoder)}}}, [], None, ""
+    )
+    work = Work(make_plan(config, Cache(tmp_path / "cache"), print), tmp_path, tmp_path / "results", print)
+    assert (
+        "The boats were sailing"
+        in (carry_out(work, InProcess(print)).output.path / "rankings/s/usages.tsv").read_text()
+    )
+    assert work.texts["s"].stages.sgns[0].inputs["corpus"].path.read_text().startswith("the boat_nn sail a")
 
 
 def test_circes_folder(tmp_path):

@@ -1,5 +1,6 @@
 """Downloads, from a server on the loopback address."""
 
+import gzip
 import hashlib
 import threading
 import zipfile
@@ -44,7 +45,7 @@ def serve(tmp_path):
         ("mcl_wic_en", "MCL-WiC/dev/multilingual/dev.en-en.data", "dev.en-en.data"),
         ("semeval_latin", "semeval2020_ulscd_lat/corpus1/lemma/a.txt.gz", "corpus1/lemma/a.txt.gz"),
         ("dwug_sv", "dwug_sv/data/färg/uses.csv", "data/färg/uses.csv"),
-        ("surel", "text", "corpus1/lemma/sdewac_3.txt.gz"),
+        ("durel", "text", "corpus1/lemma/dta18.txt.gz"),
         ("circe_predictions", "semeval2020_ulscd_swe/truth/graded.txt", "sw-semeval/truth.tsv"),
         ("nltk_data", "averaged_perceptron_tagger_eng/a.json", "taggers/averaged_perceptron_tagger_eng/a.json"),
     ],
@@ -70,3 +71,23 @@ def test_without_a_network_the_error_says_which_file_to_put_where(serve, tmp_pat
     assert source.downloads[0].url in str(refusal.value) and f"save it as {place}" in str(refusal.value)
     (tmp_path / "served/WiC_dataset.zip").rename(place)
     assert (fetch(source, tmp_path / "wic") / "a").read_text() == "a"
+
+
+def test_surel_keeps_every_eighth_line_of_its_general_corpus(serve, tmp_path):
+    source = serve("surel", ["text"])
+    (tmp_path / "downloads").mkdir()
+    for part in range(3):
+        lines = "".join(f"{10 * part + n}\n" for n in range(1, 11))
+        (tmp_path / f"downloads/sdewac_{part + 1}.txt.gz").write_bytes(gzip.compress(lines.encode()))
+    source = source._replace(downloads=[own._replace(sha256=None) for own in source.downloads])
+    (file,) = (fetch(source, tmp_path / "surel") / "corpus1/lemma").iterdir()
+    assert gzip.decompress(file.read_bytes()) == b"8\n16\n24\n"
+
+
+def test_a_request_names_raysem_and_a_refusal_its_status(serve, tmp_path, monkeypatch):
+    def refuse(handler):
+        handler.send_error(403, handler.headers["User-Agent"].partition("/")[0])
+
+    monkeypatch.setattr(SimpleHTTPRequestHandler, "do_GET", refuse)
+    with pytest.raises(InputError, match="HTTP 403 raysem"):
+        fetch(serve("wic", ["a"]), tmp_path / "wic")

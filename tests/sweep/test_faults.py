@@ -67,16 +67,19 @@ def test_a_dead_server_holds_nothing_up_and_catches_up_later(project, tmp_path):
             sweep.start().wait_for(lambda: sweep.workers("ray::ResourceTrainable"), pause=0.2)
             (raylet,) = (worker for worker in sweep.workers("") if worker.name() == "raylet")
             (session,) = (Path(a.partition("=")[2]) for a in raylet.cmdline() if a.startswith("--session_dir="))
+            logs = b"".join(file.read_bytes() for file in session.rglob("*") if file.is_file())
         output = sweep.finish()
+        assert logs and secret.encode() not in logs and not session.exists()
         assert "MLflow is not up to date" in output and sweep.folder.results.exists()
         with mlflow_server(tmp_path, port):
             output += sweep.run()
             assert sweep.check_mirror(plain) == 4
             client, runs = sweep.runs(plain)
             (ensemble,) = (run for run in runs if run.info.run_name == "ensemble")
-            assert "model/MLmodel" in [file.path for file in client.list_artifacts(ensemble.info.run_id, "model")]
+            (model,) = client.search_logged_models([ensemble.info.experiment_id])
+            assert (model.status, model.source_run_id) == ("READY", ensemble.info.run_id)
     assert secret not in output
-    files = [file for folder in (tmp_path, session) for file in folder.rglob("*") if file.is_file()]
+    files = [file for file in tmp_path.rglob("*") if file.is_file()]
     assert not [file for file in files if secret.encode() in file.read_bytes()]
 
 

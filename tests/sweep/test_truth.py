@@ -31,7 +31,7 @@ def test_the_server_shows_the_true_state_after_a_hang_up_and_a_kill(project, ser
         "resources.cpus=2",
     )
     options = [part for option in endless for part in ("--set", option)]
-    with Sweep(project, tmp_path / "work", *options, MLFLOW_TRACKING_URI=server) as sweep:
+    with Sweep(project, tmp_path / "work", *options, "--trials", "1", MLFLOW_TRACKING_URI=server) as sweep:
         client = MlflowClient(server)
 
         def runs():

@@ -24,12 +24,13 @@ def corpus_stages(plan: DatasetPlan, corpora: Corpora, words: list[str], cache: 
     turnover = [corpora.index.turnover(least=config.vocabulary_count, alpha=config.alpha)] * (
         corpora.index.data.layout != "uses"
     )
+    as_lemmas = Corpora.of(plan.lemma_index, cache) if plan.lemma_index else corpora
     return CorpusStages(
         counts,
         contexts,
         company,
         turnover,
-        _sgns(name, corpora, words, config, cache, seed) if config.parts_from("sgns") else [],
+        _sgns(name, as_lemmas, words, config, cache, seed) if config.parts_from("sgns") else [],
         _classifier(name, corpora, config, plan.classifier, cache, seed) if plan.classifier else None,
     )
 

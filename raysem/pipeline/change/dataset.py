@@ -7,10 +7,10 @@ from typing import NamedTuple
 from raysem.change.assessment import Measured
 from raysem.change.vocabulary import Vocabulary, frequency, usage_counts
 from raysem.config.change import ChangeConfig
-from raysem.corpus.counts import TIMELINE, Survey
+from raysem.corpus.counts import SURVEY, TIMELINE, Survey
 from raysem.pipeline.change.indexing import Index
 from raysem.pipeline.embedding import Embedder
-from raysem.pipeline.stages import Artifact, Identity, Stage
+from raysem.pipeline.stages import Artifact, Cache, Identity, Stage
 from raysem.report.records import Note
 from raysem.senses.corrections import Correction
 
@@ -22,6 +22,11 @@ class Corpora:
     index: Index
     survey: Survey
     texts: list[dict[str, Artifact]]
+
+    @classmethod
+    def of(cls, index: Index, cache: Cache) -> "Corpora":
+        texts = [cache.files_of(stage.output) for stage in index.texts]
+        return cls(index, Survey.read(index.survey.output.path / SURVEY), texts)
 
     def by_period(self, words: Iterable[str]) -> dict[str, list[int]]:
         return self.survey.by_period(self.index.survey.output.path / TIMELINE, words)
@@ -89,7 +94,7 @@ class TextPlan:
 class DatasetPlan:
     """A data set, found and checked. `known` is known before any stage runs. Finished rankings have no `index`.
 
-    With no `embedder`, none is needed or the pairs track will train it.
+    With no `embedder`, none is needed or the pairs track will train it. SGNS reads any `lemma_index`.
     """
 
     known: Measured
@@ -103,6 +108,7 @@ class DatasetPlan:
     plugins: list[Artifact] = field(default_factory=list)
     wordnet: Artifact | None = None
     corrections: dict[str, list[Correction]] = field(default_factory=dict)
+    lemma_index: Index | None = None
 
     @property
     def name(self) -> str:

@@ -125,7 +125,9 @@ class Index:
 
     @cached_property
     def _lemmas(self) -> list[Stage]:
-        inflects = self.data.is_own_text and not (self.data.targets and all(self.data.targets.values()))
+        inflects = bool(self.data.is_own_text or self.data.as_lemmas) and not (
+            self.data.targets and all(self.data.targets.values())
+        )
         return [
             self._cache.stage(f"{self.name}/lemmas", jobs.lemmatise, {"lexicon": self._lexicon.output}, {})
         ] * inflects

@@ -38,7 +38,7 @@ def plan_dataset(name: str, config: ChangeConfig, sources: Sources, seed: int) -
 
     tune_words = read_words(path(dataset.tune_words, "tune_words")) if dataset.tune_words else []
     known = Measured(name, {}, dataset.accuracy, tune_words=tune_words, synthetic=is_synthetic(dataset.path))
-    index, embedder, classifier, wordnet = None, None, None, None
+    index, lemma_index, embedder, classifier, wordnet = None, None, None, None, None
     corrections = read_corrections(path(dataset.labels, "labels")) if dataset.labels else {}
     if dataset.path and has_given_parts(folder := path(dataset.path, "path")):
         known = _with_given_parts(known, folder, path(dataset.gold, "gold") if dataset.gold else None, config)
@@ -47,6 +47,10 @@ def plan_dataset(name: str, config: ChangeConfig, sources: Sources, seed: int) -
     else:
         data = open_dataset(dataset, path)
         known, config = replace(known, gold=data.gold, binary_gold=data.binary_gold), config.given(data.targets)
+        if data.as_lemmas and config.parts == ["sgns"]:
+            data = data.as_lemmas
+        elif data.as_lemmas and data.targets and config.parts_from("sgns"):
+            lemma_index = Index(f"{name}/as-lemmas", data.as_lemmas, sources.cache, config.shard_bytes, trains=True)
         trains = bool(config.parts_from("sgns") or config.parts_from("classifier") or config.asks_familiarity)
         index, notes = Index(name, data, sources.cache, config.shard_bytes, trains=trains), list(map(Note, data.notes))
         if config.parts_from("encoder") and config.embedding.model != "pairs":
@@ -55,12 +59,24 @@ def plan_dataset(name: str, config: ChangeConfig, sources: Sources, seed: int) -
         identity = {"text data": index.key, "named periods": data.periods, "every": data.every}
         identity |= {"like years": data.like_years} | ({"labels data": digest(corrections)} if corrections else {})
         wordnet = sources.wordnet(config.senses.definitions) if config.parts_from("encoder") else None
+        identity |= {"lemma data": lemma_index.key} if lemma_index else {}
         identity |= {"encoder data": embedder.files.key} if embedder else {}
         identity |= {"classifier data": classifier.key} if classifier else {}
     identity["gold data"] = digest(known.gold, known.binary_gold, tune_words)
     plugins = sources.plugins(config.parts)
     return DatasetPlan(
-        known, dataset.group, config, index, embedder, classifier, notes, identity, plugins, wordnet, corrections
+        known,
+        dataset.group,
+        config,
+        index,
+        embedder,
+        classifier,
+        notes,
+        identity,
+        plugins,
+        wordnet,
+        corrections,
+        lemma_index,
     )
 
 

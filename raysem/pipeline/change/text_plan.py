@@ -8,7 +8,7 @@ from raysem.change.measures import can_compare
 from raysem.change.significance import LEAST_CONTROLS, size_warnings
 from raysem.change.vocabulary import choose_controls, shared_vocabulary
 from raysem.config.change import ChangeConfig
-from raysem.corpus.counts import SURVEY, Survey
+from raysem.corpus.counts import Survey
 from raysem.data.languages import has_dictionary
 from raysem.errors import InputError, counted, some
 from raysem.pipeline.change.corpus_stages import corpus_stages
@@ -19,8 +19,7 @@ from raysem.report.records import Note
 
 
 def plan_text(plan: DatasetPlan, index: Index, cache: Cache, seed: int) -> TextPlan:
-    survey = Survey.read(index.survey.output.path / SURVEY)
-    corpora = Corpora(index, survey, [cache.files_of(stage.output) for stage in index.texts])
+    survey = (corpora := Corpora.of(index, cache)).survey
     words, notes = _choose_words(plan.name, corpora, plan.config, seed)
     notes = [*map(Note, _what_was_read(index, survey)), *notes, *gold_notes(plan.known, words.ranked, words.unscored)]
     return TextPlan(corpora, words, corpus_stages(plan, corpora, words.ranked, cache, seed), notes)

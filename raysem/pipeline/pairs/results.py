@@ -71,6 +71,16 @@ class Answers(NamedTuple):
         models = {"ensemble": self.mean, **self.each, "frozen": self.frozen}
         return {name: [by_word(words, gold, own[rows] > 0.5)] for name, own in models.items() if rows}
 
+    def warnings(self) -> Iterator[Note]:
+        for name, own in self.each.items():
+            if len(own) > 1 and len(set(own > 0.5)) == 1:
+                yield Note(
+                    f"The model {name} is constant: it answers {int(own[0] > 0.5)} for all {len(own):,} reported "
+                    "pairs, so its scores show only the share of the labels. Train it longer, on more pairs or at "
+                    "another rate.",
+                    "warning",
+                )
+
 
 def conclude(
     job: Job,
@@ -85,7 +95,7 @@ def conclude(
     `splits` are the folds', and then that of a final fit.
     """
     files = {own.subject: paths for own, *paths in zip(found.members, encoders, weights, strict=True)}
-    model, words, folds = job.out / "model", lexicon or job.out / "model", []
+    model, words, folds = job.out / "model", lexicon or job.out / "model", list[Answers]()
     for members, data in zip(found.folds, map(Splits.load, splits), strict=False):
         with tempfile.TemporaryDirectory(dir=job.out) as scratch:
             folder = Path(scratch, "model") if folds or found.final else model
@@ -112,7 +122,7 @@ def conclude(
         gates=report.gates,
         worst_errors=_worst_errors(report),
     )
-    return PairResults(summary, scores, list(_notes(found, report)), runs)
+    return PairResults(summary, scores, [*_notes(found), *report.warnings()], runs)
 
 
 def _save(
@@ -221,15 +231,8 @@ def _worst_errors(answers: Answers) -> list[WrongPair]:
     ]
 
 
-def _notes(found: Winners, answers: Answers) -> Iterator[Note]:
+def _notes(found: Winners) -> Iterator[Note]:
     if found.final:
         yield Note("results/model is the final fit, on all the labelled pairs. The reported scores are the winners'.")
     elif found.folds[1:]:
         yield Note("results/model is the first fold's. Set pairs.final_fit for one that is trained on all the words.")
-    for name, own in answers.each.items():
-        if len(own) > 1 and len(set(own > 0.5)) == 1:
-            yield Note(
-                f"The model {name} is constant: it answers {int(own[0] > 0.5)} for all {len(own):,} reported pairs, so "
-                "its scores show only the share of the labels. Train it longer, on more pairs or at another rate.",
-                "warning",
-            )

@@ -4,14 +4,19 @@ import logging
 import os
 import signal
 import socket
+import sys
+import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
+
+from filelock import FileLock, Timeout
 
 import raysem
 from raysem.config.schema import Resources
 from raysem.errors import InputError, Interrupted
+from raysem.files import remove
 from raysem.sweep.cluster import ray_private
 
 # Ray would bind a reused worker to the first GPU that it was given. `worker.device` picks the GPU instead.
@@ -20,6 +25,7 @@ _WORKER_VARIABLES = {"RAY_EXPERIMENTAL_NOSET_CUDA_VISIBLE_DEVICES": "1", "TOKENI
 _WORKER_VARIABLES |= {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**28)}
 # Ray would end a worker that is idle for a second, and its successor would spend five on importing transformers.
 _LOCAL_SYSTEM = {"idle_worker_killing_time_threshold_ms": 120_000, "enable_metrics_collection": False}
+_HELD = "held.lock"
 
 
 def choose_address(given: str | None) -> str | None:
@@ -52,23 +58,43 @@ def connected(address: str | None, resources: Resources) -> Iterator[None]:
     options: dict[str, Any] = {"log_to_driver": False, "logging_level": logging.CRITICAL}
     os.environ.pop("MLFLOW_TRACKING_URI", None)  # Workers have no use for it, and it may hold credentials.
     try:
-        try:
+        with ExitStack() as ending:
+            folder = None if address else ending.enter_context(ray_folder())
+            ending.callback(_disconnect)
             with ray_private.without_command_line():
                 if address:
                     _join(address, options)
                 else:
-                    _start(resources, options)
+                    _start(resources, options | {"_temp_dir": str(folder)})
             yield
-        finally:
-            _disconnect()
     except SystemExit:  # Ray's own answer to a SIGTERM while it starts or ends.
         raise Interrupted from None
+
+
+@contextmanager
+def ray_folder() -> Iterator[Path]:
+    """For a local Ray's sockets and logs, which Ray would leave behind. Those of killed launches go too.
+
+    A socket's path is so short that the folder must lie in /tmp, unless RAY_TMPDIR names another place.
+    """
+    root = Path(os.environ.get("RAY_TMPDIR") or "/tmp")
+    root.mkdir(parents=True, exist_ok=True)
+    for lock in root.glob(f"raysem-{os.getuid()}-*/{_HELD}"):
+        with suppress(Timeout, OSError), FileLock(lock, timeout=0):
+            remove(lock.parent)
+    made = tempfile.TemporaryDirectory(prefix=f"raysem-{os.getuid()}-", dir=root, ignore_cleanup_errors=True)
+    with made as folder, FileLock(Path(folder, "new.lock")):
+        Path(folder, "new.lock").rename(Path(folder, _HELD))  # Only once it is locked may others see it.
+        yield Path(folder)
 
 
 def _start(resources: Resources, options: dict[str, Any]) -> None:
     import ray
 
     os.environ.update(_WORKER_VARIABLES)
+    os.environ.setdefault("RAY_worker_niceness", "0")
+    if sys.platform == "darwin":  # Ray counts Apple's GPU, which raysem does not use.
+        options = options | {"num_gpus": 0}
     options = options | {"include_dashboard": False, "object_store_memory": 2**29}
     # Ray's processes inherit the blocked signals. One to the whole process group then reaches the driver alone,
     # which has the trials take their checkpoints.

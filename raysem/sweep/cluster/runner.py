@@ -9,6 +9,7 @@ from raysem.pipeline.plan import Plan
 from raysem.pipeline.searches import Search, Searched
 from raysem.pipeline.stages import Stage
 from raysem.sweep.cluster.allotment import Allotment, allot, lone_training_cpus
+from raysem.sweep.cluster.cards import unusable_card
 from raysem.sweep.cluster.connection import connected
 from raysem.sweep.cluster.objectives import Objective, PairObjective, ThetaTrial
 from raysem.sweep.cluster.stage_runner import StageRunner
@@ -20,6 +21,9 @@ from raysem.sweep.ledger.trials import OpenTrial, found_by, missing, tidy_trials
 def run_on_ray(work: Work, control: Control, address: str | None) -> Stage:
     """Returns the ensemble task, done."""
     plan, resources = work.given, work.given.config.resources
+    if address is None and resources.gpus_per_trial is None and (problem := unusable_card()):
+        control.say(problem)
+        resources = resources.model_copy(update={"gpus_per_trial": 0})
     # Ray sets a handler of its own on connecting, hence the second one.
     with control.handling_signals(), connected(address, resources), control.handling_signals():
         allotment = allot(resources, len(plan.pairs.searches(0)) if plan.pairs else 1)

@@ -9,6 +9,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+from base64 import b64decode
 from pathlib import Path
 
 import pandas as pd
@@ -127,4 +128,6 @@ def test_the_ways_of_adding_to_raysem(folder, tmp_path):
     rank += ["--language", "none", "--model", folder / "small", *SMALL, "--set", "change.weights={farthest: 1}"]
     subprocess.run(rank, cwd=tmp_path, env=environment(tmp_path / "home"), check=True)
     word = json.loads((tmp_path / "out/words.json").read_text())["words"][0]
-    assert word["farthest"] > 0 and word["spread"] > 0 and "word.spread" in (tmp_path / "out/report.html").read_text()
+    assert word["farthest"] > 0 and word["clusters"][0]["spread"] > 0
+    script = re.search(r'"#senses": ?"data:text/javascript;base64,([^"]+)', (tmp_path / "out/report.html").read_text())
+    assert b"sense.spread" in b64decode(script[1])

@@ -9,7 +9,7 @@ from raysem.cli.options import Exact, OutFile, prepare_file, warn
 
 
 def predict(
-    model: Annotated[str, typer.Argument(help="small, large, or a sweep's results/model folder.")],
+    model: Annotated[str, typer.Argument(help="small, large, large-en, or a sweep's results/model folder.")],
     pairs: Annotated[Path, typer.Argument(help="A file of pairs.")],
     out: OutFile,
     details: Annotated[bool, typer.Option("--details", help="Write a table with the probabilities too.")] = False,

@@ -59,7 +59,8 @@ def rank(
         str | None, typer.Option(metavar="NAME", help="A hub encoder or a folder, in place of a model.")
     ] = None,
     model: Annotated[
-        str | None, typer.Option(metavar="small|large|DIR", help="Default: small. DIR is a sweep's model.")
+        str | None,
+        typer.Option(metavar="small|large|DIR", help="Default: small. Also large-en. DIR is a sweep's model."),
     ] = None,
     exact: Exact = False,
     options: Set = None,

@@ -11,7 +11,7 @@ from raysem.files import check_format, read_json, write_json
 MANIFEST = "raysem.json"
 MODEL_FORMAT = 2
 SHIPPED = Path(raysem.__file__).parent / "models"
-NAMES = ("small", "large")
+NAMES = ("small", "large", "large-en")
 """The models that come with raysem."""
 DEFAULT_MODEL = "small"
 

@@ -1,6 +1,6 @@
 """The figures on which the models and the default blend are chosen. None is from a data set that results report.
 
-`python -m scripts.benchmarks.senses pairs|views|blend|languages MODEL... [--most N]` reads the data from RAYSEM_DATA.
+`python -m scripts.benchmarks.senses MEASURE,... MODEL... [--most N]` reads the data from RAYSEM_DATA.
 """
 
 import argparse
@@ -32,6 +32,9 @@ from raysem.encoder.blueprint import read_blueprint
 from raysem.encoder.model import Encoder
 from raysem.pairs.manifest import locate_encoder
 from raysem.pairs.splits import make_splits
+from raysem.senses.dictionary import make_dictionaries
+from raysem.senses.grain import read_grain
+from raysem.senses.inventory import find_senses, means_of
 from raysem.stats.metrics import spearman
 
 MCL_WIC = "mcl_wic_*/dev.*.data"
@@ -118,6 +121,26 @@ def blend(encoder: Encoder, _: int | None) -> Iterator[tuple[str, float]]:
         yield f"apd {1 - share}, {other} {share}", spearman([ranking[word] for word in gold], list(gold.values()))
 
 
+def definitions(encoder: Encoder, _: int | None) -> Iterator[tuple[str, float]]:
+    """Whether the definition of a held-out lemma's sense is of the lexicographer file of most of its usages."""
+    words, found = {pair.word for pair in held_out()}, defaultdict(list)
+    for text, marks in read_senses(data_home() / "semcor"):
+        for mark in (mark for mark in marks if mark.word in words and "_" not in mark.word):
+            found[mark.word[:-2]].append((Usage(text, mark.start, mark.end), mark.sense.split(":")[1]))
+    known, grain, right = make_dictionaries(data_home() / "wordnet", list(found), encoder.embed), encoder.grain, []
+    for lemma in (lemma for lemma in known if len(found[lemma]) >= LEAST):
+        usages, files = zip(*random.Random(0).sample(found[lemma], min(len(found[lemma]), 100)), strict=True)
+        senses = find_senses(units := unit(encoder.embed(viewed(list(usages), 16))), grain)
+        for sense, number in enumerate(known[lemma].nearest(means_of(units, senses, range(senses.max() + 1)), grain)):
+            usual = Counter(np.array(files)[senses == sense]).most_common(1)[0][0]
+            right.append(np.nan if number is None else known[lemma].files[number] == usual)
+    yield from {
+        "senses": len(right),
+        "with a definition": np.isfinite(right).mean(),
+        "right": np.nanmean(right),
+    }.items()
+
+
 def languages(encoder: Encoder, _: int | None) -> Iterator[tuple[str, float]]:
     """The separation of merged words, from which a blend's familiarity follows."""
     texts = {name: sample_pieces(data_home() / name, 200_000, 0) for name in ("semcor", "eltec_deu")}
@@ -133,7 +156,7 @@ def languages(encoder: Encoder, _: int | None) -> Iterator[tuple[str, float]]:
 
 
 if __name__ == "__main__":
-    measures = {function.__name__: function for function in (pairs, views, blend, languages)}
+    measures = {function.__name__: function for function in (pairs, views, blend, definitions, languages)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("measures", help=f"of {', '.join(measures)}, joined by commas")
     parser.add_argument("models", nargs="+", help="models or encoders")
@@ -143,6 +166,7 @@ if __name__ == "__main__":
     for model in arguments.models:
         folder, given = locate_encoder(model), EmbeddingSettings(precision=arguments.precision)
         loaded = Encoder(folder, **given.reading(read_blueprint(folder))).fix()
+        loaded.grain = read_grain(folder)
         for measure in arguments.measures.split(","):
             for name, value in measures[measure](loaded, arguments.most):
                 print(f"{model}\t{name}\t{value:.3f}", flush=True)

@@ -79,6 +79,15 @@ def views(encoder: Encoder, most: int | None) -> Iterator[tuple[str, float]]:
         yield f"{reach} words a side" if reach else "as written", np.mean(scores)
 
 
+def gaps(encoder: Encoder, most: int | None) -> Iterator[tuple[str, float]]:
+    """How far apart the centres of two senses lie in each language, on the scale of the grain."""
+    for file in sorted(data_home().glob(MCL_WIC)):
+        own = random.Random(0).sample(read_pairs(file), most or 1000)
+        vectors = unit(encoder.embed(viewed([usage for pair in own for usage in pair.usages], 16)))
+        cosines, same = (vectors[::2] * vectors[1::2]).sum(1), np.array([pair.label for pair in own], bool)
+        yield f"MCL-WiC {file.name[4:6]}", 1 - cosines[~same].mean() / cosines[same].mean()
+
+
 def viewed(usages: list[Usage], reach: int) -> list[Usage]:
     sides = [[[text[a:b] for a, b in word_spans(text)] for text in (own.before, own.after)] for own in usages]
     inner = Counter(word for before, after in sides for word in before[1:] + after)
@@ -156,7 +165,7 @@ def languages(encoder: Encoder, _: int | None) -> Iterator[tuple[str, float]]:
 
 
 if __name__ == "__main__":
-    measures = {function.__name__: function for function in (pairs, views, blend, definitions, languages)}
+    measures = {function.__name__: function for function in (pairs, views, gaps, blend, definitions, languages)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("measures", help=f"of {', '.join(measures)}, joined by commas")
     parser.add_argument("models", nargs="+", help="models or encoders")

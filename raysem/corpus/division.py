@@ -11,7 +11,7 @@ import pyarrow as pa
 from raysem.corpus import columns
 from raysem.corpus.dates import NO_DATE, Periods, earliest_day, in_order_of_time, periods_of, possible_days, span_name
 from raysem.corpus.documents import document_names
-from raysem.corpus.like_years import within_like_years
+from raysem.corpus.like_years import matched_passages
 from raysem.corpus.metadata import AMBIGUOUS, FOLDER, NAME_DATE
 from raysem.corpus.passages import Passages
 from raysem.data.records import Dividing
@@ -20,8 +20,6 @@ from raysem.errors import InputError, counted, some
 MOST_UNNAMED = 24
 """Periods that a column's values give by themselves."""
 MOST_ERAS = 4
-LEAST_MATCHED = 0.15
-"""Groups with a smaller share of their words in like years are taken for periods."""
 READ_IN_FULL = 20_000
 """Where there are more dates, those of one year are ordered as text, which is right for ISO dates and Unix times."""
 
@@ -71,17 +69,14 @@ def divide(passages: Passages, how: Dividing, parts: np.ndarray | None, *, lines
     by_date = bool(column) and not lines and Periods(periods).dated
     dates = cells if by_date else _other_dates(passages, column, numbers >= 0)
     years, order = _years_and_order(dates)
-    are_groups = not (by_date or lines or in_order_of_time(periods) in ([*periods], [*periods][::-1]))
-    are_groups = are_groups and bool(column) and not columns.named([column], columns.ERA)
-    if (
-        column
-        and not (by_date or lines or columns.named([column], columns.ERA))
-        and how.like_years
-        and order.max() >= 0
-    ):
+    named = bool(column) and not (by_date or lines or columns.named([column], columns.ERA))
+    are_groups = named and in_order_of_time(periods) not in ([*periods], [*periods][::-1])
+    if named and how.like_years and order.max() >= 0:
         table = pd.DataFrame({"group": numbers, "name": names, "year": years, "words": passages.words})
-        stays, note = _in_like_years(table[(numbers >= 0) & (order >= 0)], table[numbers >= 0], periods)
-        numbers, notes = np.where(stays.reindex(table.index, fill_value=False), numbers, -1), [*notes, note]
+        stays, note = matched_passages(table[numbers >= 0], order[numbers >= 0] >= 0, periods)
+        notes.append(note)
+        if stays is not None:
+            numbers, are_groups = np.where(stays.reindex(table.index, fill_value=False), numbers, -1), True
     table = {"period": numbers, "era": era_of[numbers], "date": dates, "order": order}
     return Division(list(periods), eras, pa.table(table | {"name": names, "document": documents}), are_groups, notes)
 
@@ -115,28 +110,6 @@ def _years_and_order(dates: pd.Series) -> tuple[np.ndarray, np.ndarray]:
     order = np.full(len(values), -1)
     order[[code for _, code in known]] = np.arange(len(known))
     return np.array([day[0] if day else 0 for day in days])[codes], order[codes]
-
-
-def _in_like_years(dated: pd.DataFrame, every: pd.DataFrame, groups: Sequence[str]) -> tuple[pd.Series, str]:
-    """Which passages stay, and the note on that."""
-    keys = ["group", "name", "year"]
-    documents = dated.groupby(keys, as_index=False).words.sum()
-    documents["stays"] = within_like_years(
-        documents.assign(lot=pd.util.hash_pandas_object(documents.name, index=False))
-    )
-    totals = every.groupby("group").words.sum()
-    shares = documents[documents.stays].groupby("group").words.sum().reindex(totals.index, fill_value=0) / totals
-    if shares.max() < LEAST_MATCHED or not shares.all():
-        return pd.Series(True, every.index), (
-            "The groups have hardly any years in common, so they are compared whole. What differs between them may "
-            "be a change over time."
-        )
-    matched = ", ".join(f"{share:.0%} of {groups[group]}" for group, share in shares.items())
-    years = documents.year[documents.stays]
-    return dated.join(documents.set_index(keys).stays, keys).stays, (
-        f"The groups are compared within like years, from {years.min()} to {years.max()}. Of their words, {matched} "
-        "could be matched, and the rest is left out. --all-years compares all."
-    )
 
 
 def _every(passages: Passages, dates: pd.Series, years: int) -> list[str]:

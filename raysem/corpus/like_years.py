@@ -1,5 +1,7 @@
 """Comparing groups within like years, so that a difference of time does not pass for one between the groups."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
@@ -8,9 +10,33 @@ STRETCHES = 20
 """The years are cut into about that many stretches."""
 SLACK = 1.2
 """How much more than its due a group may keep of a stretch."""
+LEAST_MATCHED = 0.15
+"""Groups with a smaller share of their words in like years are taken for periods."""
 
 
-def within_like_years(documents: pd.DataFrame) -> NDArray[np.bool_]:
+def matched_passages(every: pd.DataFrame, has_date: np.ndarray, groups: Sequence[str]) -> tuple[pd.Series | None, str]:
+    """Which passages stay, if the groups can be matched, and the note on that."""
+    dated, keys = every[has_date], ["group", "name", "year"]
+    documents = dated.groupby(keys, as_index=False).words.sum()
+    documents["stays"] = _within_like_years(
+        documents.assign(lot=pd.util.hash_pandas_object(documents.name, index=False))
+    )
+    totals = every.groupby("group").words.sum()
+    shares = documents[documents.stays].groupby("group").words.sum().reindex(totals.index, fill_value=0) / totals
+    if shares.max() < LEAST_MATCHED or not shares.all():
+        return None, (
+            "The groups have hardly any years in common, so they are compared whole. What differs between them may "
+            "be a change over time."
+        )
+    matched = ", ".join(f"{share:.0%} of {groups[group]}" for group, share in shares.items())
+    years = documents.year[documents.stays]
+    return dated.join(documents.set_index(keys).stays, keys).stays, (
+        f"The groups are compared within like years, from {years.min()} to {years.max()}. Of their words, {matched} "
+        "could be matched, and the rest is left out. --all-years compares all."
+    )
+
+
+def _within_like_years(documents: pd.DataFrame) -> NDArray[np.bool_]:
     """Which documents stay, so that each group's words are spread alike over the years.
 
     `documents` has the columns group, year, words and lot. Those nearest in time to the other groups' stay first, and

@@ -13,6 +13,7 @@ from raysem.data.records import Usage
 from raysem.encoder.blueprint import Blueprint, EncoderReading
 from raysem.pipeline.stages import Artifact, Job
 from raysem.report.records import EncoderSummary
+from raysem.senses.grain import Grain
 
 if TYPE_CHECKING:
     from raysem.encoder.model import Encoder
@@ -27,7 +28,7 @@ class Embedder(NamedTuple):
     blueprint: Blueprint
     model: str | None
     encoder: str
-    grain: float | None = None
+    grain: Grain | None = None
 
     def summary(self, given: EmbeddingSettings) -> EncoderSummary:
         own = given.reading(self.blueprint)

@@ -1,8 +1,10 @@
 """Turning a config's references into files: paths, `data:` downloads, the demo's `sotu:` data, and encoders."""
 
+import shutil
 from collections.abc import Callable, Iterable
 from importlib.metadata import version
 from pathlib import Path
+from zipfile import BadZipFile
 
 from raysem.config.schema import Config
 from raysem.data.addresses import FILES, AddressSettings, write_addresses
@@ -12,6 +14,7 @@ from raysem.encoder.blueprint import read_blueprint
 from raysem.encoder.settings import TrainingSettings
 from raysem.encoder.source import check_fits, transformer_files, transformer_folder, tuning_files, with_revision
 from raysem.errors import InputError, suggest
+from raysem.files import content_hash
 from raysem.pairs.manifest import is_model, locate_encoder
 from raysem.pairs.tagger import TAGGER, tagger_files
 from raysem.pipeline.embedding import Embedder
@@ -79,6 +82,14 @@ def _plugin(folder: Path, module: str, source: Path | None) -> None:
     pack(folder, module, source)
 
 
+@versioned(1)
+def _unpacked(folder: Path, archive: Path) -> None:
+    try:
+        shutil.unpack_archive(archive, folder, "zip")
+    except (shutil.ReadError, BadZipFile) as error:
+        raise InputError(f"{archive}: not WordNet's archive ({error}). Run `raysem data get wordnet`.") from None
+
+
 def check_local_encoder(settings: TrainingSettings) -> None:
     """As far as that needs no download."""
     if Path(settings.encoder).is_absolute() and transformer_files(folder := locate_encoder(settings.encoder)):
@@ -123,9 +134,11 @@ class Sources:
         ]
 
     def wordnet(self, reference: str | None) -> Artifact | None:
-        """`auto` takes it if it has been downloaded."""
+        """`auto` takes it if it has been downloaded. It may lie in NLTK's archive."""
         key = "change.senses.definitions"
-        folder = peek("data:wordnet", key) if reference == "auto" else reference and self.path(reference, key)
+        folder = peek("data:wordnet", key) if reference == "auto" else self.path(reference, key) if reference else None
+        if folder and (archive := folder if folder.is_file() else next(folder.rglob("wordnet.zip"), None)):
+            folder = self.cache.made_here(_unpacked, {"content": content_hash(archive)}, archive).path
         return Artifact.of(*wordnet_files(folder)) if folder else None
 
     def encoder(self, settings: TrainingSettings) -> Artifact:

@@ -136,7 +136,11 @@ def definitions(encoder: Encoder, _: int | None) -> Iterator[tuple[str, float]]:
     for text, marks in read_senses(data_home() / "semcor"):
         for mark in (mark for mark in marks if mark.word in words and "_" not in mark.word):
             found[mark.word[:-2]].append((Usage(text, mark.start, mark.end), mark.sense.split(":")[1]))
-    known, grain, right = make_dictionaries(data_home() / "wordnet", list(found), encoder.embed), encoder.grain, []
+    known, grain, right = (
+        make_dictionaries(data_home() / "wordnet", list(found), encoder.embed),
+        encoder.grain.distance,
+        [],
+    )
     for lemma in (lemma for lemma in known if len(found[lemma]) >= LEAST):
         usages, files = zip(*random.Random(0).sample(found[lemma], min(len(found[lemma]), 100)), strict=True)
         senses = find_senses(units := unit(encoder.embed(viewed(list(usages), 16))), grain)

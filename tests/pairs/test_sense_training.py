@@ -1,6 +1,7 @@
 """Training a bi-encoder on sense-marked text, and on a teacher's vectors."""
 
 import random
+from collections import Counter
 from dataclasses import replace
 from itertools import islice
 
@@ -12,13 +13,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.distance import cosine
 
+from raysem.corpus.concordance import unpunctuated
 from raysem.corpus.unlabelled import words_in
-from raysem.data.records import Mark, Usage
+from raysem.data.records import Mark, MarkedText, Usage
 from raysem.encoder.model import Encoder
 from raysem.encoder.tokens import Tokens
 from raysem.encoder.training import Saving
 from raysem.errors import InputError
 from raysem.files import Shelf, write_json
+from raysem.pairs.borrowing import with_borrowed_senses
 from raysem.pairs.bundles import Passage, bundles
 from raysem.pairs.lessons import Course, Taught
 from raysem.pairs.lexicon import Lexicon
@@ -173,3 +176,30 @@ def test_a_bi_encoder_with_a_weak_signal_gives_both_answers(encoder):
     model, pairs = trial(encoder, vector_size=None).model, tiny.pairs(tiny.WORDS)
     labels = [int(number % 7 == 0) for number in range(len(pairs))]
     assert 0.05 < np.mean(model.calibrate(model.prepare(pairs, None), labels) > 0.5) < 0.5
+
+
+def test_a_borrowed_sense_is_a_new_group_of_another_word_and_every_mark_stays_on_its_word():
+    texts = tiny.senses()
+    changed = with_borrowed_senses(texts, 0.3, random.Random(0))
+    assert all(text[mark.start : mark.end] == mark.word for text, marks in changed for mark in marks)
+    borrowed = Counter((mark.word, mark.group) for _, marks in changed for mark in marks if " " in mark.group)
+    assert 0.3 * len(texts) <= borrowed.total() < 0.3 * len(texts) + 3 and min(borrowed.values()) > 1
+    assert all(word != group.split()[0] for word, group in borrowed)
+
+
+def test_text_without_punctuation_keeps_its_marks():
+    marks = [Mark(1, 4, "the", "", ""), Mark(5, 9, "bank", "", ""), Mark(19, 22, "off", "", "")]
+    text, moved = unpunctuated(MarkedText('"The bank\'s, well, off!"', marks))
+    assert text == "the bank's well off" and [text[mark.start : mark.end] for mark in moved] == ["the", "bank", "off"]
+    inside_a_word = MarkedText("A foot-ball.", [Mark(7, 11, "ball", "", "")])
+    assert unpunctuated(inside_a_word) == inside_a_word
+
+
+def test_only_marked_senses_of_trained_words_with_rival_senses_are_defined():
+    senses = [(word, sense) for word in [*tiny.WORDS, "river"] for sense in ("s0", "only", "unmarked")]
+    definitions = [MarkedText(f"{word}: {sense}", [Mark(0, len(word), word, sense, "g0")]) for word, sense in senses]
+    splits, _ = make_splits([], [], None, [], senses=tiny.senses(), definitions=definitions, held_out=0.2, seed=0)
+    trained = set(tiny.WORDS) - {mark.word for _, marks in splits.held_out for mark in marks}
+    assert len(trained) == 10 and {text for text, _ in splits.senses if ":" in text} == {
+        f"{word}: s0" for word in trained
+    }

@@ -32,7 +32,7 @@ def test_a_model_is_its_presets_adapters_over_a_pinned_encoder(name):
     assert (
         read_blueprint(manifest.usage_encoder()).base == settings.encoder and len(settings.encoder.split("@")[1]) == 40
     )
-    assert 0.05 < read_grain(manifest.usage_encoder()) < 0.5
+    assert 0.05 < read_grain(manifest.usage_encoder()).distance < 0.5
     sources = [*preset.senses, *preset.train, *preset.augment, *(preset.teacher.texts if preset.teacher else ())]
     free = {"semcor", "wordnet", "am2ico", "eltec_deu"}
     assert {source.removeprefix("data:").split("/")[0] for source in sources} <= free and preset.select is None

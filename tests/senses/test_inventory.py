@@ -67,7 +67,7 @@ def test_the_calibrated_grain_keeps_four_senses_in_five_whole(tmp_path):
         return around([int(usage.text[-1]) for usage in usages], (number + 1) / 50, 0.005)
 
     grain = calibrate(texts, embed)
-    assert grain == pytest.approx(16 / 50, abs=0.011)
+    assert grain.in_language(grain.language) == pytest.approx(16 / 50, abs=0.011) and grain.in_language(None) < 0.25
     assert calibrate(texts[:100], embed) is None and read_grain(tmp_path) is None
     write_grain(tmp_path, grain)
     assert read_grain(tmp_path) == grain

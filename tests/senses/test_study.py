@@ -1,6 +1,7 @@
 """From dated text to senses, timelines, new words and labels. The context words' vectors stand in for an encoder's."""
 
 import random
+import shutil
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ from indexed import indexed, write
 
 from raysem.errors import InputError
 from raysem.notebook import embed, study
+from raysem.senses.grain import Grain, write_grain
 
 FAST = {"change.method": "sgns", "change.sgns": {"dimensions": 4, "epochs": 1}, "change.controls": 0}
 TARGETS = ["balta", "dorta", "fenta", "gimta", "balko"]
@@ -214,3 +216,28 @@ def test_a_phrase_is_a_target(tmp_path, name):
     assert found.written(name)[1] == ["In the [United States] we live."]
     assert found.samples()[name][-1].view.target.lower() == "united states"
     assert found.lines("words.txt")[1][0].split()[2] == "_".join(name.split())
+
+
+def test_english_senses_are_defined_where_wordnet_is_here_and_otherwise_that_is_said(
+    encoder, tmp_path, monkeypatch, capsys
+):
+    write_grain(calibrated := shutil.copytree(encoder, tmp_path / "encoder"), Grain(2, "en"))
+    monkeypatch.setenv("RAYSEM_DATA", str(tmp_path / "data"))
+    table = pd.DataFrame({"year": [1900, 2000], "text": ENGLISH})
+    settings = {"change.method": "encoder", "change.controls": 0}
+    arguments = {
+        "targets": ["energy"],
+        "language": "en",
+        "encoder": calibrated,
+        "settings": settings,
+        "workspace": tmp_path,
+    }
+    assert study(table, **arguments).senses.definition.tolist() == [""]
+    assert "`raysem data get wordnet` adds them" in capsys.readouterr().out
+    files = {name: "" for kind in ("noun", "verb", "adj", "adv") for name in (f"data.{kind}", f"{kind}.exc")}
+    files |= {
+        "index.sense": "energy%1:19:00:: 00000001 1 3\n",
+        "data.noun": "00000001 19 n 01 energy 0 000 | usable power\n",
+    }
+    shutil.make_archive(tmp_path / "data/wordnet/corpora/wordnet", "zip", write(tmp_path / "wordnet", files))
+    assert study(table, **arguments).senses.definition.tolist() == ["usable power"]

@@ -8,18 +8,14 @@ from raysem.change.discovery import candidates
 from raysem.change.distances import DISTANCES
 from raysem.change.measures import can_compare
 from raysem.change.parts import PARTS
-from raysem.change.samples import read_sample
 from raysem.config.change import ChangeConfig
-from raysem.corpus.counts import SURVEY
 from raysem.encoder.blueprint import EncoderReading
-from raysem.errors import InputError, counted, some
 from raysem.files import read_json
-from raysem.pipeline.change import jobs, sense_jobs
+from raysem.pipeline.change import jobs
 from raysem.pipeline.change.dataset import DatasetPlan, Examination, TextPlan, Words
+from raysem.pipeline.change.sense_stages import naming, sense_notes
 from raysem.pipeline.embedding import VECTORS, Embedder
 from raysem.pipeline.stages import COLLECTED, Artifact, Cache, Inputs, Stage
-from raysem.report.records import Note
-from raysem.senses.corrections import given_senses
 from raysem.stats.permutation import PERMUTATIONS
 
 LEAST_USAGES = 10
@@ -85,64 +81,18 @@ def examine(
         embed(label, group, embedder.files, config.embedding.reading(embedder.blueprint)) if embedder else []
         for label, group in (("vectors", ranked), ("control-vectors", controls))
     )
-    naming, notes = _naming(plan, text, list(ranked.words), embedder, cache)
-    stages += naming.values()
-    inputs = {
-        "shards": vectors,
-        "contexts": text.stages.contexts.output,
-        **{key: own.output for key, own in naming.items()},
-    }
-    inputs = {**inputs, "plugins": plan.plugins}
-    senses = {"grain": embedder and embedder.grain, "coarseness": config.senses.coarseness}
+    labelling, contexts = naming(plan, text, list(ranked.words), embedder, cache), text.stages.contexts.output
+    stages += labelling.values()
+    inputs = {key: own.output for key, own in labelling.items()}
+    inputs = {**inputs, "shards": vectors, "contexts": contexts, "plugins": plan.plugins}
+    grain = embedder.grain.in_language(text.corpora.survey.language) if embedder and embedder.grain else None
+    senses = {"grain": grain, "coarseness": config.senses.coarseness}
     own = measure("words", ranked, inputs, distances=distances, permutations=PERMUTATIONS, **senses)
-    inputs = {"shards": control_vectors, "contexts": text.stages.contexts.output}
+    inputs = {"shards": control_vectors, "contexts": contexts}
     findings = collect("words", own | measure("words", controls, inputs, distances={}, permutations=0))
     parts |= dict.fromkeys(config.parts_from("encoder"), findings)
-    notes += _unused_corrections(plan, ranked)
+    notes = list(sense_notes(plan, text, ranked.words, embedder))
     return Examination(words, stages, parts, findings, probe, embedder, samples.output / "0", vectors, notes)
-
-
-def _naming(
-    plan: DatasetPlan, text: TextPlan, words: list[str], embedder: Embedder | None, cache: Cache
-) -> tuple[dict[str, Stage], list[Note]]:
-    """The stages that senses get their labels from."""
-    reading = dict(plan.config.embedding.reading(embedder.blueprint)) if embedder else {}
-    encoder, survey = {"encoder": embedder.files if embedder else None}, text.corpora.index.survey.output / SURVEY
-    inputs = {**encoder, "contexts": text.stages.contexts.output, "survey": survey}
-    stages = {
-        "glossary": cache.stage(
-            f"{plan.name}/glossary", sense_jobs.glossary, inputs, reading, "inference" if embedder else "plain"
-        )
-    }
-    if not (embedder and embedder.grain):
-        return stages, [
-            Note("The vectors are not from a model with calibrated senses, so a word's senses may be mere topics.")
-        ]
-    if text.corpora.survey.language != "en" or not plan.config.senses.definitions:
-        return stages, []
-    if not plan.wordnet:
-        return stages, [
-            Note("The senses have no definitions, as WordNet is not here. `raysem data get wordnet` adds them.")
-        ]
-    inputs, settings = {**encoder, "wordnet": plan.wordnet}, {"targets": words, **reading}
-    return stages | {
-        "definitions": cache.stage(f"{plan.name}/definitions", sense_jobs.define, inputs, settings, "inference")
-    }, []
-
-
-def _unused_corrections(plan: DatasetPlan, samples: _Samples) -> list[Note]:
-    unused = {
-        word: given_senses(read_sample(samples.words[word].path)[0], own)[1] if word in samples.words else len(own)
-        for word, own in plan.corrections.items()
-    }
-    listed = some(f"{word} ({count})" for word, count in unused.items() if count)
-    if unused and all(count == len(plan.corrections[word]) for word, count in unused.items()):
-        raise InputError(
-            f"{plan.name}: none of the labelled usages is among those of this run: {listed}. Give the text, the "
-            "periods and the settings that usages.tsv was made with."
-        )
-    text = f"Labels were not used for {counted(sum(unused.values()), 'usage')} that this run does not have: {listed}."
-    return [Note(text, "warning")] if listed else []
 
 
 def _candidates(text: TextPlan, config: ChangeConfig) -> list[str]:

@@ -59,6 +59,12 @@ def verdicts(
     return found
 
 
+def drift(differences: Mapping[str, Difference], controls: Collection[str] | None) -> float | None:
+    """How far an ordinary word's usages move in this corpus: the controls' median effect, if there are enough."""
+    effects = [differences[control].effect for control in controls or () if control in differences]
+    return max(float(np.median(effects)), 0.0) if len(effects) > LEAST_CONTROLS else None
+
+
 def size_warnings(survey: Survey, eras: Sequence[str]) -> Iterator[str]:
     for era in (0, -1):
         documents, tokens = survey.documents[era], survey.tokens[era]

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,7 +23,18 @@ OWN_GRAIN, COARSEST = 0.4, 0.7
 ROUNDS = 3
 
 
-def find_senses(units: Vectors, grain: float | None, coarseness: float = 1.0) -> Senses:
+class Inventory(NamedTuple):
+    """A word's senses, and the `parts` that were joined into them, [usages, parts]."""
+
+    senses: Senses
+    parts: NDArray[np.bool_]
+
+    def with_part(self, part: int) -> Senses:
+        """The senses, with that part as one more."""
+        return _by_size(np.where(self.parts[:, part], self.senses.max() + 1, self.senses))
+
+
+def take_inventory(units: Vectors, grain: float | None, coarseness: float = 1.0) -> Inventory:
     """Groups whose centres lie over `grain` apart, the largest first. One may hold all.
 
     Ward's method cuts the usages into pieces, and the two nearest pieces are joined until none are near.
@@ -32,18 +43,25 @@ def find_senses(units: Vectors, grain: float | None, coarseness: float = 1.0) ->
 
     own = units[:: math.ceil(len(units) / MOST_GROUPED)]
     if len(own) < 2 * LEAST_USAGES:
-        return np.zeros(len(units), np.int64)
+        return Inventory(np.zeros(len(units), np.int64), np.zeros((len(units), 0), bool))
     alike = max(_likeness(own.sum(0), len(own)), 1e-6)
     cut = coarseness * (grain or min(OWN_GRAIN * (1 - alike) / alike + 1e-6, COARSEST))
-    groups = _settled(own, fcluster(linkage(own, "ward"), np.clip(len(own) // PIECE, 2, MOST_PIECES), "maxclust"))
+    pieces = fcluster(linkage(own, "ward"), np.clip(len(own) // PIECE, 2, MOST_PIECES), "maxclust")
+    groups, parts = _settled(units, nearest(units, means_of(own, pieces, np.unique(pieces)))), []
     while len(numbers := np.unique(groups)) > 1:
-        distances = _between_centres(means_of(own, groups, numbers), np.bincount(groups)[numbers])
+        distances = _between_centres(means_of(units, groups, numbers), np.bincount(groups)[numbers])
         if distances.min() > cut:
             break
         kept, joined = numbers[list(np.unravel_index(distances.argmin(), distances.shape))]
+        parts += [groups == kept, groups == joined]
         groups[groups == joined] = kept
-    groups = _settled(own, groups)
-    return _by_size(nearest(units, means_of(own, groups, np.unique(groups))))
+    senses = _by_size(_settled(units, groups))
+    parts = [part for part in parts if np.bincount(senses[~part], minlength=senses.max() + 1).min() >= LEAST_USAGES]
+    return Inventory(senses, np.array(parts, bool).reshape(-1, len(units)).T)
+
+
+def find_senses(units: Vectors, grain: float | None, coarseness: float = 1.0) -> Senses:
+    return take_inventory(units, grain, coarseness).senses
 
 
 def _likeness(totals: Vectors, sizes: Senses | int) -> Any:

@@ -14,13 +14,14 @@ from raysem.change.samples import Sighting
 from raysem.senses.dictionary import Dictionary
 from raysem.senses.formulas import HERE, Near, formulas, shift, shift_outside
 from raysem.senses.glossary import Glossary
-from raysem.senses.inventory import Senses, find_senses, follow_labels, means_of
+from raysem.senses.inventory import Senses, follow_labels, means_of, take_inventory
 from raysem.senses.labels import company, substitutes
-from raysem.senses.shares import Tally, bands, movements
+from raysem.senses.shares import Tally, bands, movements, moving_part
 from raysem.senses.turns import Turn, find_turns
 from raysem.stats.permutation import PERMUTATIONS
 
 TYPICAL = 3
+WORTH_KEEPING = 0.05
 ALPHA = 0.01
 """The p-value under which a sense that goes back to its share calls for two turns."""
 
@@ -50,6 +51,7 @@ class Profile(TypedDict):
     """`assigned` is each usage's sense. `turns` are those that the word has if it changed, the strongest first.
 
     `shift` is how far its senses' shares moved it, and `free_shift` is what is left of that outside its `formulas`.
+    `finer` has the part of a sense that moves most as a sense of its own, and `part_p_value` is that search's.
     """
 
     senses: list[Sense]
@@ -60,6 +62,8 @@ class Profile(TypedDict):
     free_shift: float
     is_function_word: bool
     labelled: bool
+    part_p_value: float | None
+    finer: "Profile | None"
 
 
 class Inquiry(NamedTuple):
@@ -75,13 +79,26 @@ class Inquiry(NamedTuple):
 
 
 def profile(word: str, sample: Sequence[Sighting], vectors: NDArray[np.float32], inquiry: Inquiry) -> Profile:
-    units, periods = unit(vectors), np.array([sighting.period for sighting in sample])
+    units = unit(vectors)
     if any(inquiry.given):
-        senses, names = follow_labels(units, inquiry.given)
-    else:
-        senses = find_senses(units, inquiry.grain, inquiry.coarseness)
-        names = [str(number + 1) for number in range(senses.max() + 1)]
-    means, tally = means_of(units, senses, range(len(names))), Tally.of(senses, document_numbers(sample), periods)
+        return _described(word, sample, units, inquiry, *follow_labels(units, inquiry.given))
+    inventory = take_inventory(units, inquiry.grain, inquiry.coarseness)
+    found = _described(word, sample, units, inquiry, inventory.senses)
+    places = document_numbers(sample), np.array([sighting.period for sighting in sample])
+    sizes = Tally.of(np.ones((len(sample), 1), bool), *places).counts[:, 0]
+    if moving := moving_part(Tally.of(inventory.parts, *places), sizes, PERMUTATIONS, inquiry.seed):
+        part, found["part_p_value"] = moving
+        if moving[1] <= WORTH_KEEPING:
+            found["finer"] = _described(word, sample, units, inquiry, inventory.with_part(part))
+    return found
+
+
+def _described(
+    word: str, sample: Sequence[Sighting], units: Vectors, inquiry: Inquiry, senses: Senses, names: Sequence[str] = ()
+) -> Profile:
+    names, periods = names or [str(n + 1) for n in range(senses.max() + 1)], np.array([own.period for own in sample])
+    means = means_of(units, senses, range(len(names)))
+    tally = Tally.of(senses[:, None] == np.arange(len(names)), document_numbers(sample), periods)
     counts, dispersion, sides = tally.by_period(inquiry.periods), tally.dispersion(), ends(sample)
     moved = movements(tally, PERMUTATIONS, inquiry.seed) if names[1:] else None
     at_ends = np.array([np.bincount(senses[rows], minlength=len(names)) / len(rows) for rows in sides]).T.tolist()
@@ -123,6 +140,8 @@ def profile(word: str, sample: Sequence[Sighting], vectors: NDArray[np.float32],
         free_shift=shift_outside(senses, means, sides, in_formula),
         is_function_word=word.lower() in function_words,
         labelled=any(inquiry.given),
+        part_p_value=None,
+        finer=None,
     )
 
 

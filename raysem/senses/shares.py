@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from raysem.change.measures import Z_95
-from raysem.senses.inventory import Senses
 from raysem.stats.permutation import Array, sequential_p
 
 MOST_BINS = 12
@@ -21,9 +20,10 @@ class Tally(NamedTuple):
     periods: NDArray[np.int64]
 
     @classmethod
-    def of(cls, senses: Senses, documents: NDArray[np.int64], periods: NDArray[np.int64]) -> "Tally":
-        counts, own = np.zeros((documents.max() + 1, senses.max() + 1)), np.zeros(documents.max() + 1, np.int64)
-        np.add.at(counts, (documents, senses), 1)
+    def of(cls, members: NDArray[np.bool_], documents: NDArray[np.int64], periods: NDArray[np.int64]) -> "Tally":
+        """`members` is [usages, senses]."""
+        counts, own = np.zeros((documents.max() + 1, members.shape[1])), np.zeros(documents.max() + 1, np.int64)
+        np.add.at(counts, documents, members)
         own[documents] = periods
         return cls(counts[order := np.argsort(own, kind="stable")], own[order])
 
@@ -62,43 +62,62 @@ class Movement(NamedTuple):
     shares: list[float]
 
 
-def movements(tally: Tally, permutations: int, seed: int) -> list[Movement] | None:
-    """A scan: the likelihood ratio of a run of periods against the rest, at its largest. Documents are permuted whole.
+class _Scan:
+    """The likelihood ratio of a run of periods against the rest, at its largest. Documents are permuted whole.
 
-    None unless two documents lie on each side of some cut.
+    `counts` are [documents, kinds], of the documents' `sizes` usages each.
     """
-    counts, rng = tally.counts, np.random.default_rng(seed)
-    starts = np.flatnonzero(np.diff(tally.periods, prepend=-1))
-    if not ((starts >= 2) & (starts <= len(counts) - 2)).any():
+
+    def __init__(self, counts: Array, sizes: Array, periods: NDArray[np.int64], seed: int) -> None:
+        starts, self._rng = np.flatnonzero(np.diff(periods, prepend=-1)), np.random.default_rng(seed)
+        self.can_test = bool(((starts >= 2) & (starts <= len(counts) - 2)).any())
+        if len(starts) > MOST_BINS:
+            starts = starts[np.unique(MOST_BINS * starts // len(counts), return_index=True)[1]]
+        lengths = np.diff(starts, append=len(counts))
+        self._bins, self._table = np.repeat(np.arange(len(starts), dtype=np.int8), lengths), np.c_[counts, sizes]
+        self._first, self._stop = np.triu_indices(len(starts), 1)  # A run to the end is the rest of an earlier one.
+        self._logs = times_log(np.arange(sizes.sum() + 1))
+        self.runs = np.c_[starts[self._first], starts[self._stop]]
+        self.least_p = 2 * math.exp(sum(math.lgamma(size + 1) for size in lengths) - math.lgamma(len(counts) + 1))
+        self.found: Array = self._ratios(self._bins[None])[:, 0]
+
+    def _ratios(self, bins: NDArray[np.int8]) -> Array:
+        """[runs, orders, kinds]"""
+        table = self._table.astype(np.float32)
+        before = np.array([(bins < stop).astype(np.float32) @ table for stop in range(self._bins[-1] + 1)], np.int32)
+        inside, totals = before[self._stop] - before[self._first], table.sum(0).astype(np.int32)
+        return self._fit(inside) + self._fit(totals - inside) - self._fit(totals)
+
+    def _fit(self, table: NDArray[np.int32]) -> Array:
+        """The binomial log-likelihood of each kind, at its own share."""
+        counts, sizes = table[..., :-1], table[..., -1:]
+        return self._logs[counts] + self._logs[sizes - counts] - self._logs[sizes]
+
+    def draw(self, orders: int) -> Array:
+        """[orders, kinds]"""
+        return self._ratios(self._rng.permuted(np.tile(self._bins, (orders, 1)), axis=1)).max(0)
+
+
+def movements(tally: Tally, permutations: int, seed: int) -> list[Movement] | None:
+    """None unless two documents lie on each side of some cut."""
+    if not (scan := _Scan(tally.counts, tally.counts.sum(1), tally.periods, seed)).can_test:
         return None
-    if len(starts) > MOST_BINS:
-        starts = starts[np.unique(MOST_BINS * starts // len(counts), return_index=True)[1]]
-    first, stop = np.triu_indices(len(starts), 1)  # A run to the end is the rest of one from the beginning.
-    totals = counts.sum(0)
-
-    def ratios(orders: NDArray[np.int64]) -> Array:
-        """[orders, runs, senses]"""
-        binned = np.stack([np.add.reduceat(own[orders], starts, axis=1) for own in counts.T], -1)
-        before = binned.cumsum(1) - binned
-        inside = before[:, stop] - before[:, first]
-        return _fit(inside) + _fit(totals - inside) - _fit(totals)
-
-    def draw(count: int) -> Array:
-        return ratios(rng.permuted(np.tile(np.arange(len(counts)), (count, 1)), axis=1)).max(1)
-
-    (found,) = ratios(np.arange(len(counts))[None])
-    orders = math.lgamma(len(counts) + 1) - sum(math.lgamma(size + 1) for size in np.diff(starts, append=len(counts)))
-    p_values, moved = sequential_p(found.max(0), draw, permutations, 2 * math.exp(-orders)), []
-    for sense, (p_value, run) in enumerate(zip(p_values, found.argmax(0), strict=True)):
-        parts = [own.sum(0) for own in np.split(counts, starts[[first[run], stop[run]]]) if len(own)]
+    moved = []
+    for sense, p_value in enumerate(sequential_p(scan.found.max(0), scan.draw, permutations, scan.least_p)):
+        parts = [own.sum(0) for own in np.split(tally.counts, scan.runs[scan.found[:, sense].argmax()]) if len(own)]
         moved.append(Movement(p_value, [float(own[sense] / own.sum()) for own in parts]))
     return moved
 
 
-def _fit(counts: Array) -> Array:
-    """The binomial log-likelihood of each sense against the others, at its own share."""
-    sizes = counts.sum(-1, keepdims=True)
-    return times_log(counts) + times_log(sizes - counts) - times_log(sizes)
+def moving_part(parts: Tally, sizes: Array, permutations: int, seed: int) -> tuple[int, float] | None:
+    """Of some groups of usages, the one that moves most, and the chance that any of them would move so far."""
+    if not (parts.counts.size and (scan := _Scan(parts.counts, sizes, parts.periods, seed)).can_test):
+        return None
+    found = scan.found.max(0)
+    (p_value,) = sequential_p(
+        found.max(keepdims=True), lambda n: scan.draw(n).max(1)[:, None], permutations, scan.least_p
+    )
+    return int(found.argmax()), p_value
 
 
 def times_log(counts: Array) -> Array:

@@ -1,7 +1,7 @@
 """How far the senses, their verdicts and their turns can be trusted.
 
 `graphs RESULTS DATA` scores what `rank` wrote against a usage graph's clusters. `planted`, `turns` and `groups` make
-synthetic trials of the State of the Union addresses, with listed words and otherwise the default settings.
+synthetic trials of the State of the Union addresses, with listed words and twenty controls.
 """
 
 import argparse
@@ -99,9 +99,9 @@ def planted(run: Run, years: str, seed: int, others: int) -> Iterator[str]:
 def turns(run: Run, years: str, seed: int, others: int) -> Iterator[str]:
     """Thirty words give half their usages to a new sense from some period on, and ten do so for three periods."""
     text, truth = Addresses(years, 10, seed), {}
-    nouns = text.nouns(150)
+    nouns = text.nouns(100)
     hosts = [noun for noun in nouns if len(text.text.places[noun]) < 600][:40]
-    donors = [noun for noun in nouns if noun not in hosts]
+    donors = [noun for noun in text.nouns(50) if noun not in hosts]
     for number, host in enumerate(hosts):
         start = text.rng.randint(2, 8 if number < 30 else 5)
         truth[host] = range(start, 10 if number < 30 else start + 3)
@@ -137,8 +137,8 @@ if __name__ == "__main__":
     given = parser.parse_args()
 
     def run(table: pd.DataFrame, settings: dict | None = None, **arguments: object) -> Study:
-        """The verdicts rest on neither SGNS nor the controls."""
-        settings = settings or {"change.controls": 0, "change.weights": {"apd": 1}}
+        """The verdicts do not rest on SGNS."""
+        settings = settings or {"change.controls": 20, "change.weights": {"apd": 1}}
         with contextlib.redirect_stdout(None):
             return study(table, model=given.model, workspace=given.workspace, settings=settings, **arguments)
 

@@ -86,7 +86,7 @@ def judged(earlier, later, word="bank", company=lambda sense, n: f"w{sense}x{n %
     usages = [Usage.between(f"the {company(sense, n)} ", word, " so the") for n, sense in enumerate(senses)]
     sample = [Sighting(usage, usage, int(n >= len(earlier)), f"d{n // 2}", "") for n, usage in enumerate(usages)]
     found = profile(word, sample, around(senses), Inquiry(2, GLOSSARY, 0.2))
-    return found, judge({word: found}, {word: differs}, 1, 0.05)[word]
+    return found, judge({word: found}, {word: differs}, None, 1, 0.05)[word]
 
 
 def mixed(share):
@@ -126,9 +126,23 @@ def test_a_label_has_substitutes_and_company_but_not_the_word_itself():
     ]
 
 
+def test_a_part_that_moves_is_a_sense_only_where_ordinary_words_drift_far_less():
+    def verdicts(senses, seed=0):
+        usage = Usage("the bank", 4, 8)
+        sample = [Sighting(usage, usage, n // 100, f"d{n // 2}", "") for n in range(200)]
+        found = profile("bank", sample, around(senses, 0.12, 0.04, seed), Inquiry(2, GLOSSARY, 0.2))
+        return [judge({"bank": found}, {}, drift, 1, 0.05)["bank"] for drift in (0.001, 0.03, None)]
+
+    calm, drifting, unknown = verdicts([*mixed(0), *mixed(0.3)])
+    assert (calm.fates, drifting.fates, unknown.fates) == (["shrunk", "gained"], ["stable"], ["stable"])
+    assert calm.profile["senses"][1]["shares"] == [0, 0.3]
+    by_chance = [verdicts(np.random.default_rng(n).integers(8, size=200), n)[0].changed for n in range(60)]
+    assert sum(by_chance) <= 5
+
+
 def test_words_that_were_screened_out_count_in_the_correction():
     found, alone = judged(mixed(0), mixed(0.12))
-    assert alone.gained and not judge({"bank": found}, {}, 100_000, 0.05)["bank"].changed
+    assert alone.gained and not judge({"bank": found}, {}, None, 100_000, 0.05)["bank"].changed
 
 
 def test_function_words_are_told_by_their_english_neighbours_or_else_by_their_frequency():

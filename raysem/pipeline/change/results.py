@@ -12,7 +12,7 @@ from raysem.change.circe import THETAS
 from raysem.change.discovery import senses_first
 from raysem.change.examples import example
 from raysem.change.samples import Samples, Sighting, vectors_at
-from raysem.change.significance import Verdict, verdicts
+from raysem.change.significance import Verdict, drift, verdicts
 from raysem.data.tables import write_table
 from raysem.files import write_json
 from raysem.pipeline.change.measuring import Dataset
@@ -40,9 +40,8 @@ def conclude_ranking(dataset: Dataset, tuned: Tuned | None, fixed_theta: float |
     if not dataset.periods:
         return Concluded(assess(dataset.measured, tuned, fixed_theta), {}, {})
     found = verdicts(dataset.ranked, dataset.differences, dataset.controls, dataset.frequencies, dataset.alpha)
-    judged = judge(
-        dataset.profiles, {word: own.differs for word, own in found.items()}, len(dataset.ranked), dataset.alpha
-    )
+    differs, usual = {word: own.differs for word, own in found.items()}, drift(dataset.differences, dataset.controls)
+    judged = judge(dataset.profiles, differs, usual, len(dataset.ranked), dataset.alpha)
     assessment = assess(dataset.measured, tuned, fixed_theta, {word: own.changed for word, own in judged.items()})
     if dataset.senses_first:
         assessment = senses_first(assessment, {word for word, own in judged.items() if own.kind == "sense"})
@@ -62,7 +61,7 @@ def ranking_rows(dataset: Dataset, concluded: Concluded) -> list[Row]:
         counts = enumerate(numbered("count", dataset.periods))
         columns |= {name: {word: dataset.counts[word][n] for word in words} for n, name in counts}
     if len(dataset.periods) > 2:
-        turns = {word: _turns(dataset, word, own) for word, own in judged.items()}
+        turns = {word: _turns(dataset, own) for word, own in judged.items()}
         columns["turned"] = {word: dataset.periods[own[0][0]]["name"] for word, own in turns.items() if own}
         columns["reverted"] = {word: int("reverted" in own.fates) for word, own in judged.items()}
     columns |= data.parts
@@ -71,8 +70,8 @@ def ranking_rows(dataset: Dataset, concluded: Concluded) -> list[Row]:
     return [{"word": word, **{name: column.get(word) for name, column in columns.items()}} for word in words]
 
 
-def _turns(dataset: Dataset, word: str, judged: Judgement) -> Sequence[Sequence[int]]:
-    return dataset.profiles[word]["turns"] if judged.changed and not dataset.are_groups else []
+def _turns(dataset: Dataset, judged: Judgement) -> Sequence[Sequence[int]]:
+    return judged.profile["turns"] if judged.changed and not dataset.are_groups else []
 
 
 def _entry(dataset: Dataset, row: Row, judged: Judgement | None, sample: Sequence[Sighting]) -> WordEntry:
@@ -80,14 +79,14 @@ def _entry(dataset: Dataset, row: Row, judged: Judgement | None, sample: Sequenc
     entry = {**row, **dataset.company.get(word, {})}
     entry |= {"counts": dataset.counts[word], "forms": dataset.forms[word]} if dataset.periods else {}
     if judged:
-        own = dataset.profiles[word]
+        own = judged.profile
         entry["clusters"] = [
             SenseEntry(**sense, verdict=fate, p_corrected=p, examples=[example(sample[n]) for n in sense["typical"]])
             for sense, fate, p in zip(own["senses"], judged.fates, judged.p_values, strict=True)
         ]
         entry["usages"] = np.sum([sense["counts"] for sense in own["senses"]], axis=0).tolist()
         entry["examples"] = [[example(sample[n]) for n in rows] for rows in dataset.telling[word]]
-        entry |= {"turns": _turns(dataset, word, judged), "formulas": own["formulas"], "labelled": own["labelled"]}
+        entry |= {"turns": _turns(dataset, judged), "formulas": own["formulas"], "labelled": own["labelled"]}
     return cast(WordEntry, entry)
 
 
@@ -121,7 +120,7 @@ def write_ranking(
     write_json(
         folder / "words.json", {"format": RESULTS_FORMAT, "periods": periods, "eras": dataset.eras, "words": words}
     )
-    assigned = {word: dataset.profiles[word]["assigned"] for word in ranked if word in dataset.profiles}
+    assigned = {word: own.profile["assigned"] for word in ranked if (own := concluded.judgements.get(word))}
     if samples:
         write_senses(folder, words, periods)
         write_usages(folder, words, assigned, samples, periods)

@@ -16,7 +16,7 @@ from raysem.change.distances import unit
 from raysem.data.records import Usage
 from raysem.data.text import WORD
 
-UNKNOWN, KNOWN = 0.55, 0.68
+UNKNOWN, KNOWN = 0.56, 0.68
 """The separation of text in no language, and the least of text in those that the models know (docs/methods.md)."""
 SENTENCES = 50_000
 """Read from each period."""

@@ -58,13 +58,16 @@ def test_blend(command, files, tmp_path):
     assert "overwritten" in command("blend", *inputs, "--theta", 1, "--out", inputs[0], status=2).err
 
 
+TRIAL = {"score": 0.5, "state": "complete"}
 SUMMARY = {
     "name": "x",
     "notes": [],
     "warnings": [],
+    "search": [],
     "pairs": {
         "synthetic": True,
-        "trials": {"base": [{"score": 0.5, "params": {"lr_encoder": lr, "encoder": "$a^$"}} for lr in (1e-6, 1e-4)]},
+        "trials": {"base": [TRIAL | {"params": {"lr_encoder": lr, "encoder": "$a^$"}} for lr in (1e-6, 1e-4)]},
+        "members": {"base": {"trial": 0, "score": 0.5, "params": {"encoder": "$a^$"}}},
         "gates": {"j_gate": {"encoder": 0.75, "word": 0.25}},
         "worst_errors": [{"id": "1", "label": 1, "probability": 0.1, "texts": [["<i>", "<script>", ""]] * 2}],
     },
@@ -72,7 +75,7 @@ SUMMARY = {
     "paper": {"title": "Table 9", "figures": {"base": {"macro_f1": 0.77}}},
     "change": {"a": {"synthetic": False, "words": 1, "changed": 0, "theta": None, "top": ["<script>[red]x"]}},
 }
-SUMMARY["change"]["a"] |= {"embedding": None, "weights": None, "familiarity": None}
+SUMMARY["change"]["a"] |= {"embedding": None, "weights": None, "familiarity": None, "periods": []}
 
 
 def test_tables_call_gold_synthetic_and_stand_beside_the_papers():
@@ -83,7 +86,7 @@ def test_tables_call_gold_synthetic_and_stand_beside_the_papers():
 
 
 def test_words_stay_text_in_the_page_and_on_the_terminal(tmp_path, capsys):
-    write_page(tmp_path, SUMMARY | {"change": {}})
+    write_page(tmp_path, SUMMARY | {"change": {}}, {})
     page = (tmp_path / "report.html").read_text()
     assert "&lt;i&gt;<mark>&lt;script&gt;</mark>" in page and page.count("<img alt=") == 2
     Terminal().summary(SUMMARY)

@@ -9,7 +9,8 @@ from raysem.sweep.ledger.records import Ledger
 from raysem.sweep.ledger.trials import OpenTrial, missing
 
 SPACE = {"lr_encoder": Range(low=1e-6, high=1e-4, log=True), "epochs": Range(low=1, high=9)}
-SEARCH = Search("pairs/base", 3, SPACE | {"experts": Range(choices=[["pos"], ["pos", "word"]])}, seed=0, prune_after=1)
+SPACE["experts"] = Range(choices=[["pos"], ["pos", "word"]])
+SEARCH = Search("pairs/base", 3, SPACE, seed=0, prune_after=1, whole={"epochs"})
 
 
 def run_missing(path):

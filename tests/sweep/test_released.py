@@ -1,6 +1,7 @@
 """What the released commit stored opens whole. These tests run that commit, from git's history."""
 
 import io
+import re
 import shutil
 import signal
 import subprocess
@@ -59,7 +60,7 @@ def test_its_finished_sweep_extends_with_its_own_defaults_and_keeps_its_logged_m
     logged = Path(client.download_artifacts(old.info.run_id, "model/data"))
     before = sweep.finished(), {file: file.stat().st_mtime_ns for file in logged.rglob("*")}
     output = sweep.run("--trials", "2", "--set", "pairs.ensemble=[bi]")
-    assert "bi-0" not in output and "j_gate-0" not in output
+    assert set(re.findall(r"((?:bi|j_gate)-\d+) +running", output)) == {"bi-1", "j_gate-1"}
     assert before[0].items() < sweep.finished().items()
     assert sweep.trials["bi-1"].facts["settings"]["precision"] == "float32"
     found, expected = (table(own / "rankings/words/ranking.tsv", "word") for own in (sweep.folder.results, results))

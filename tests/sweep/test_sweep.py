@@ -48,7 +48,7 @@ def test_a_second_driver_is_refused(done):
 
 
 def test_every_trial_and_stage_has_one_run(done):
-    assert done.check_mirror() == 1 + 3 * 2 + 5 + 23 + 1
+    assert done.check_mirror() == 1 + 3 * 2 + 5 + 25 + 1
     _, runs = done.runs()
     for run in runs:
         if run.data.tags.get("raysem.variant") in ("base", "s_gate", "j_gate"):
@@ -108,7 +108,7 @@ def test_only_the_best_weights_are_kept(done):
 
 def test_status(done, command):
     (state,) = json.loads(command("status", "--workspace", done.workspace, "--json").out)
-    assert (state["state"], state["stages"]) == ("complete", {"done": 23, "planned": 23})
+    assert (state["state"], state["stages"]) == ("complete", {"done": 25, "planned": 25})
     assert state["trials"]["j_gate"]["complete"] == 2
     assert "tiny: complete" in command("status", "--workspace", done.workspace).out
 
@@ -131,7 +131,7 @@ def test_a_copied_workspace_is_extended_and_leaves_the_original_alone(done, tmp_
         assert "running" not in copy.run() and copy.finished() == before
         copy.run("--trials", "3", "--set", "resources.cpus=1")
         assert before.items() < copy.finished().items()
-        assert copy.check_mirror() == 1 + 3 * 3 + 5 + 23 + 2
+        assert copy.check_mirror() == 1 + 3 * 3 + 5 + 25 + 2
         assert len(read_json(copy.folder.results / "summary.json")["pairs"]["trials"]["base"]) == 3
         assert all(run.info.artifact_uri.startswith(copy.workspace.as_uri()) for run in copy.runs()[1])
     assert snapshot() == original
@@ -176,7 +176,7 @@ def test_change_is_measured_with_the_sweeps_own_bi_encoder_or_a_saved_one(projec
     options = ("--set", "pairs.variants={bi: {}}", "--set", "change={method: encoder, embedding: {model: pairs}}")
     with Sweep(project, tmp_path / "w", *options) as sweep:
         assert "frozen" in sweep.run()
-        assert "running" not in sweep.run() and sweep.check_mirror() == 1 + 2 + 16 + 1
+        assert "running" not in sweep.run() and sweep.check_mirror() == 1 + 2 + 18 + 1
     results = sweep.folder.results
     ranking = pd.read_csv(results / "rankings/words/ranking.tsv", sep="\t", index_col="word")
     rank = [sys.executable, "-m", "raysem", "rank", project.parent / "words", "--model", results / "model"]

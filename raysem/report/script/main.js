@@ -49,8 +49,8 @@ async function show(now) {
   }
   const view = subject?.word ? showWord(article, subject, ranking, own.edits, sentences) : null;
   if (!view) fill(article, subject ? absentView(subject, ranking) : overview(ranking));
-  if (showing.own && showing.word !== now.word && (now.word || !now.q)) {
-    article.querySelector("h2").focus({ preventScroll: true });
+  if (showing.own ? showing.word !== now.word && (now.word || !now.q) : now.word) {
+    if (showing.own) article.querySelector("h2").focus({ preventScroll: true });
     const { top } = article.getBoundingClientRect();
     if (top < 0 || top > innerHeight / 2) article.scrollIntoView();
   }

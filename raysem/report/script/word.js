@@ -29,7 +29,7 @@ function charts(view, width) {
   const about = [
     senses?.[0].lows && `${bands} show where the share lies, 95 times in 100. `,
     senses?.[0].lows && word.turns.length > 0 && "A dashed line is a turn, and the bar over it its interval. ",
-    open && "Choose a mark to read its sentences.",
+    open && html("span", { class: "hint" }, "Choose a mark to read its sentences."),
   ];
   const frequency = frequencyChart(word, ranking, width, open && ((period) => open(null, period)));
   return [

@@ -48,8 +48,8 @@ export function verdict(word, { periods, words }) {
 
 export function turns(word, { periods }) {
   const sentence = ([period, earliest, latest]) => {
-    const span = `as early as ${periods[earliest].name} or as late as ${periods[latest].name}`;
-    return `It turned in ${periods[period].name}${earliest === latest ? "" : `, or ${span}`}.`;
+    const span = ` (any time from ${periods[earliest].name} to ${periods[latest].name} fits)`;
+    return `It turned in ${periods[period].name}${earliest === latest ? "" : span}.`;
   };
   return (word.turns ?? [])
     .toSorted(([one], [other]) => one - other)

@@ -54,9 +54,15 @@ export function overview(ranking) {
     ["gained, lost", "A sense is absent on one side and present on the other, beyond what chance explains."],
     ["shifted", "A sense grew or shrank by a fifth of the word's usages, or more."],
     ["stable", "No such change was found. In a small corpus there may be one all the same."],
-    ranking.words.some(VERDICTS.unexamined[1]) && ["not examined", `A quick screening picked the ${examined} whose usages were read. Nothing is known of the rest.`],
+    ranking.words.some(VERDICTS.unexamined[1]) && [
+      "not examined",
+      `A quick screening picked the ${examined} whose usages were read. Nothing is known of the rest.`,
+    ],
   ];
-  const explained = [html("h3", {}, "Reading the list"), definitions([...verdicts.filter(Boolean), ...Object.entries(KINDS)])];
+  const explained = [
+    html("h3", {}, "Reading the list"),
+    definitions([...verdicts.filter(Boolean), ...Object.entries(KINDS)]),
+  ];
   if (ranking.periods.length) about.querySelector(".ways").replaceWith(ways(ranking), ...explained);
   return about;
 }

@@ -274,6 +274,10 @@ def test_a_phone_shows_the_word_that_was_opened_and_print_shows_it_alone(page):
     open_word(Mouse(page), "balta")
     expect(page.locator("article h2")).to_be_in_viewport()
     assert page.evaluate("document.documentElement.scrollWidth") == 390
+    cited = page.url
+    page.goto("about:blank")
+    page.goto(cited)
+    expect(page.locator("article h2")).to_be_in_viewport()
     page.emulate_media(media="print")
     assert not page.locator("nav").is_visible() and page.locator("figure svg").first.is_visible()
     assert page.locator(".swatch").first.evaluate("node => getComputedStyle(node).printColorAdjust") == "exact"

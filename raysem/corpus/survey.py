@@ -85,7 +85,7 @@ def write_survey(
     for name, own in found.items():
         ways = [[own.tolist()], *([phrases[name]] if name in phrases else [])]
         counted[name], timeline[name] = _target_counts(ways, is_plain, eras, periods)
-        written |= _written(forms.iloc[own], pd.Series(name, forms.index[own]), language)
+        written |= {name: []} | _written(forms.iloc[own], pd.Series(name, forms.index[own]), language)
     np.save(folder / TIMELINE, np.array([timeline[word] for word in counted], np.int32))
     commonest = forms.assign(key=numbers).sort_values("count").drop_duplicates("key", keep="last").set_index("key")
     in_names = (forms["count"] * named).groupby(words).sum() > forms["count"].groupby(words).sum() / 2

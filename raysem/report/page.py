@@ -43,7 +43,8 @@ def write_page(results: Path, summary: Summary, pages: Mapping[str, PageData]) -
         plots={heading: b64encode(plot).decode() for heading, plot in plots.items()},
         colours=COLOURS,
         modules=_modules([folder / "d3.min.js", *sorted(folder.glob("script/*.js"))]),
-        nonce=digest(summary, pages),  # No text of the page can hold the hash of all its text.
+        # No text of the page can hold the hash of all its text. The config's paths are not shown.
+        nonce=digest({**summary, "config": None}, pages),
     )
     (results / "report.html").write_text(page, encoding="utf-8")
 

@@ -68,7 +68,7 @@ def test_every_way_of_saving_a_table_gives_the_same_sentences(tmp_path, name, co
     assert found.written("bank") == [['The [bank] fell; a "mouse", too.', "Two [banks] rose."], ["Über the [bank]."]]
     names = {2: "row 4,row 6", 8: "line 1,line 5", 9: "index 0,index 2", 11: "sheet all, row 4,sheet all, row 6"}
     expected = (names | {12: "sheet one, row 2,sheet two, row 3"}).get(int(request.node.callspec.id), "row 2,row 4")
-    assert ",".join(own.document for own in found.samples()["bank"]) == expected
+    assert ",".join(dict.fromkeys(own.document for own in found.samples()["bank"])) == expected
     assert found.counts["mouse"] == [2, 0] and "Left out: 1 row in no period" in found.notes
 
 

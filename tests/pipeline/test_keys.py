@@ -98,7 +98,7 @@ def check(start, factory, values, affected):
 @given(st.data())
 def test_a_changed_setting(start, tmp_path_factory, key, data):
     values, (*sections, name) = copy.deepcopy(start[2]), key.split(".")
-    reduce(dict.get, sections, values)[name] = data.draw(SETTINGS[key][0])
+    reduce(lambda section, name: section.setdefault(name, {}), sections, values)[name] = data.draw(SETTINGS[key][0])
     _, resume = check(start, tmp_path_factory, values, SETTINGS[key][1])
     with pytest.raises(InputError, match=key):
         resume()

@@ -95,7 +95,7 @@ class Keyboard(Mouse):
     def reach(self, control):
         """By the Tab key, and within a chart by an arrow key."""
         handle = control.element_handle()
-        step = """node => node === document.activeElement ? null
+        step = """node => (node.closest('a') ?? node) === document.activeElement ? null
             : node.ownerSVGElement?.contains(document.activeElement) ? 'ArrowRight'
             : node.compareDocumentPosition(document.activeElement) & 4 ? 'Shift+Tab' : 'Tab'"""
         for _ in range(150):
@@ -218,6 +218,7 @@ def test_a_mark_leads_to_its_sentences_which_filter_sort_and_open(user, page, ma
     shown = lines.locator("summary").all_inner_texts()
     page.reload()
     expect(lines.locator("summary")).to_have_text(shown, use_inner_text=True)
+    user.choose(part.get_by_label("Sort by"), "date")
     user.press(page.locator("figure").last.get_by_role("button", name="1900-1909: 20 occurrences"))
     expect(lines.locator(".when")).to_have_text([str(1900 + n // 2) for n in range(20)])
     user.press(page.locator(".senses li").first.get_by_role("button", name="100 usages"))

@@ -1,6 +1,6 @@
 // The list of words, with its search, filters and order.
 
-import { addressWith, go, opening, state } from "#address";
+import { addressWith, go, opening } from "#address";
 import { button, choice, html, isolated, labelled, redraw } from "#dom";
 import { tableButton } from "#downloads";
 import { search } from "#search";
@@ -57,11 +57,22 @@ function exported(words, { periods }) {
 
 /** Returns the pane, and the function that brings it up to date with the address. */
 export function wordList(ranking) {
+  // The address follows when typing pauses, since browsers limit how often it may change. One search is one step back.
+  let [typing, draft] = [null, null];
+  function ask(changes) {
+    clearTimeout(typing);
+    typing = null;
+    go({ q: query.value, ...changes }, { replace: location.hash === draft });
+    draft = changes ? null : location.hash;
+  }
   const onkeydown = (event) => {
-    const query = event.target.value.trim();
-    if (event.key === "Enter" && query) go(opening(search(ranking.words, query)[0]?.word ?? query));
+    const text = query.value.trim();
+    if (event.key === "Enter" && text) ask(opening(search(ranking.words, text)[0]?.word ?? text));
   };
-  const oninput = (event) => go({ q: event.target.value }, { replace: Boolean(state().q) });
+  const oninput = () => {
+    clearTimeout(typing);
+    typing = setTimeout(ask, 120);
+  };
   const query = html("input", { type: "search", dir: "auto", oninput, onkeydown });
   const verdicts = Object.entries(VERDICTS).map(([name, [text]]) => [name, text]);
   const filters = Object.entries({ verdict: verdicts, kind: Object.keys(KINDS).map((name) => [name, name]) }).map(
@@ -90,7 +101,7 @@ export function wordList(ranking) {
   }
 
   function draw(now) {
-    if (query.value !== (now.q ?? "")) query.value = now.q ?? "";
+    if (!typing && query.value !== (now.q ?? "")) query.value = now.q ?? "";
     for (const [name, control] of filters) control.value = now[name] ?? "";
     words = chosenWords(ranking, now);
     status.textContent = counted(words.length, "word");

@@ -29,7 +29,7 @@ def test_targets_are_whole_words_and_the_encoder_never_sees_their_suffix(tmp_pat
     )
     folder = semeval(tmp_path / "s", lemmas, tokens, "ball_nn\npin_vb\nlicet\n")
     found = indexed(folder, form="token")
-    assert found.survey.forms == {"ball_nn": ["ball_nn", "balls"], "pin_vb": ["pinned"]}
+    assert found.survey.forms == {"ball_nn": ["ball_nn", "balls"], "pin_vb": ["pinned"], "licet": []}
     assert found.lines("words.txt")[0][0].startswith("ball_nn foot")
     found = indexed(folder, form="lemma")
     assert found.written("licet")[0] == ["ball ball_nn licet#2 [licet] Licet"]

@@ -64,7 +64,9 @@ def test_its_finished_sweep_extends_with_its_own_defaults_and_keeps_its_logged_m
     assert before[0].items() < sweep.finished().items()
     assert sweep.trials["bi-1"].facts["settings"]["precision"] == "float32"
     found, expected = (table(own / "rankings/words/ranking.tsv", "word") for own in (sweep.folder.results, results))
-    assert found.columns.equals(expected.columns) and found.index.equals(expected.index)
+    assert found.columns.drop(["gained", "lost", "kind"]).equals(expected.columns) and found.index.equals(
+        expected.index
+    )
 
     sweep.check_mirror()
     runs = sweep.runs()[1]

@@ -7,6 +7,8 @@ import signal
 import subprocess
 import tarfile
 from pathlib import Path
+from urllib.parse import urlparse
+from urllib.request import url2pathname
 
 import pandas as pd
 import pytest
@@ -74,7 +76,9 @@ def test_its_finished_sweep_extends_with_its_own_defaults_and_keeps_its_logged_m
     assert first.data.to_dictionary() == old.data.to_dictionary()
     assert before[1] == {file: file.stat().st_mtime_ns for file in logged.rglob("*")}
     assert not [key for key in [*newest.data.tags, *newest.data.metrics] if "j_gate" in key]
-    assert read_json(Path(client.download_artifacts(newest.info.run_id, "model/data/raysem.json")))["members"] == ["bi"]
+    (model,) = client.search_logged_models([newest.info.experiment_id], f"source_run_id = '{newest.info.run_id}'")
+    (manifest,) = Path(url2pathname(urlparse(model.artifact_location).path)).rglob("raysem.json")
+    assert read_json(manifest)["members"] == ["bi"]
     (parent,) = (run for run in runs if run.data.tags["raysem.kind"] == "sweep")
     assert pd.isna(parent.data.metrics["j_gate.macro_f1"])
 

@@ -16,6 +16,7 @@ TOPICS = [
 ]
 WORDS = [f"{a}{b}" for a in ("bal", "dor", "fen", "gim") for b in ("ta", "ko", "mu")]
 GOLD = {word: round(number / (len(WORDS) - 1), 2) for number, word in enumerate(WORDS)}
+LETTERS = "abcdefghijklmnopqrstuvwxyz ABCDEFGHIJKLMNOPQRSTUVWXYZ 0123456789 éü . , ! ' - @ # ( )"
 FAMILIES = ("bert", "roberta", "xlm-roberta", "deberta", "deberta-v2")
 
 
@@ -59,16 +60,32 @@ def corpus(later, per_word=40):
     return rng.sample(lines, len(lines))
 
 
+def _tokenizer(family):
+    """The trainers of WordPiece and Unigram break ties anew in each run, so those vocabularies are written out."""
+    import transformers
+
+    letters = sorted(set(LETTERS) - {" "})
+    stems, endings = sorted({word[:3] for word in WORDS}), sorted({word[3:] for word in WORDS})
+    words = ["the", "of", "thing", *(word for topic in TOPICS for word in topic), *stems]
+    if family == "bert":
+        plain = [letter for letter in letters if letter.isascii() and not letter.isupper()]
+        pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *plain, *words]
+        pieces += [f"##{piece}" for piece in [*plain, *endings] if piece.isalnum()]
+        return transformers.BertTokenizer({piece: number for number, piece in enumerate(pieces)})
+    if family in ("roberta", "deberta"):
+        blank = transformers.RobertaTokenizer() if family == "roberta" else transformers.DebertaTokenizer()
+        return blank.train_new_from_iterator([*corpus(False), LETTERS], 300, show_progress=False)
+    pieces = [(piece, -5.0) for piece in ["▁", *letters, *(f"▁{word}" for word in words), *endings]]
+    if family == "xlm-roberta":
+        return transformers.XLMRobertaTokenizer([(own, 0.0) for own in ("<s>", "<pad>", "</s>", "<unk>")] + pieces)
+    return transformers.DebertaV2Tokenizer([(own, 0.0) for own in ("[PAD]", "[UNK]", "[CLS]", "[SEP]")] + pieces)
+
+
 def write_encoder(folder, family="bert", width=16):
     import torch
     import transformers
 
-    names = {"bert": "Bert", "roberta": "Roberta", "xlm-roberta": "XLMRoberta", "deberta": "Deberta"}
-    blank = getattr(transformers, f"{names.get(family, 'DebertaV2')}Tokenizer")()
-    text = [*corpus(False), "abcdefghijklmnopqrstuvwxyz ABCDEFGHIJKLMNOPQRSTUVWXYZ 0123456789 éü , ! ' - @ # ( )"]
-    tokenizer = blank.train_new_from_iterator(
-        text, 300 if family in ("roberta", "deberta") else 170, show_progress=False
-    )
+    tokenizer = _tokenizer(family)
     relative = {"relative_attention": True, "pos_att_type": ["c2p", "p2c"], "position_biased_input": False}
     config = transformers.AutoConfig.for_model(
         family,

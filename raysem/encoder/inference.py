@@ -8,7 +8,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-TOKENS = {"cpu": 2048, "cuda": 16_384}
+TOKENS = {"cpu": 1024, "cuda": 16_384}
 """In a batch. A GPU needs many to be kept busy."""
 
 

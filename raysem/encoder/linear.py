@@ -1,5 +1,6 @@
 """The linear maps inside an encoder's layers: with low-rank adapters (Hu et al. 2022), and in short number types."""
 
+from collections.abc import Sequence
 from functools import cached_property
 
 import torch
@@ -21,6 +22,15 @@ class LayerLinear(nn.Linear):
         self.input_sizes: Tensor | None = None
         self.down: nn.Parameter | None = None
         self.up: nn.Parameter | None = None
+
+    @classmethod
+    def joined(cls, parts: Sequence["LayerLinear"]) -> "LayerLinear":
+        """Fixed maps of one input as one map, so that the input is converted once."""
+        whole = nn.Linear(parts[0].in_features, sum(part.out_features for part in parts), device="meta")
+        whole.weight = nn.Parameter(torch.cat([part.weight for part in parts]), requires_grad=False)
+        whole.bias = nn.Parameter(torch.cat([part.bias for part in parts]), requires_grad=False)
+        (linear := cls(whole)).input_sizes = parts[0].input_sizes
+        return linear
 
     def adapt(self, rank: int) -> None:
         """Add an adapter that changes nothing as yet."""

@@ -21,7 +21,7 @@ from raysem.encoder.inference import in_batches
 from raysem.encoder.linear import LayerLinear
 from raysem.encoder.loading import load_tokenizer, load_transformer
 from raysem.encoder.lower import LowerStates
-from raysem.encoder.packed import FAMILIES, packed, packed_states
+from raysem.encoder.packed import FAMILIES, join_projections, packed, packed_states
 from raysem.encoder.readout import Readout
 from raysem.encoder.settings import Precision, TrainingSettings
 from raysem.encoder.source import is_local, own_layers, transformer_folder
@@ -157,6 +157,8 @@ class Encoder(nn.Module):
         """End all training, which lets the weights be converted for speed."""
         for _, linear in self._linears():
             linear.merge()
+        if self._is_bert:
+            join_projections(self.transformer.encoder.layer)
         return self.requires_grad_(False).eval()
 
     @contextmanager

@@ -8,9 +8,11 @@ from torch import Tensor, nn
 
 from raysem.encoder.batch import Batch
 from raysem.encoder.dropout import dropout
+from raysem.encoder.linear import LayerLinear
 
 FAMILIES = ("bert", "roberta", "xlm-roberta", "camembert")
 """The model types whose layers are BERT's."""
+_JOINT = "joint_projection"
 
 
 def packed(states: Tensor, batch: Batch) -> Tensor:
@@ -28,20 +30,35 @@ def packed_states(layers: Sequence[Any], states: Tensor, batch: Batch, *, read: 
     lengths = _unlike_lengths(batch.mask) if drops and states.is_cpu else None
     for layer in layers:
         attention = layer.attention.self
-        keys, values = attention.key(states), attention.value(states)
-        if read and layer is layers[-1]:
+        if states.is_cpu and (joint := getattr(attention, _JOINT, None)):
+            queries, keys, values = rows(joint(states)).tensor_split(3, -1)
+            context = packed(_attend(attention, queries, keys, values, batch.mask), batch)
+        elif read and layer is layers[-1]:
+            keys, values = attention.key(states), attention.value(states)
             states = rows(states, batch.slots.gather(1, batch.read))
             context = _attend(attention, attention.query(states), rows(keys), rows(values), batch.mask)
         elif lengths:
             sizes = [*lengths, len(states) - sum(lengths)] if len(states) > sum(lengths) else lengths
-            each = zip(*(part[None].split(sizes, 1) for part in (attention.query(states), keys, values)), strict=True)
+            each = zip(*(part[None].split(sizes, 1) for part in _projected(attention, states)), strict=True)
             context = torch.cat([_attend(attention, *row)[0] for row in each])
         else:
-            queries = attention.query(states)
-            context = packed(_attend(attention, rows(queries), rows(keys), rows(values), batch.mask), batch)
+            queries, keys, values = map(rows, _projected(attention, states))
+            context = packed(_attend(attention, queries, keys, values, batch.mask), batch)
         states = _add_and_norm(layer.attention.output, context, states)
         states = _add_and_norm(layer.output, layer.intermediate(states), states)
     return states
+
+
+def _projected(attention: Any, states: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    keys, values = attention.key(states), attention.value(states)
+    return attention.query(states), keys, values
+
+
+def join_projections(layers: Sequence[Any]) -> None:
+    """For fixed layers on a CPU. The last layer has queries only where it is read, and so keeps its three maps."""
+    for attention in (layer.attention.self for layer in layers[:-1]):
+        # Past `nn.Module`, so that it is neither saved nor moved to a GPU.
+        vars(attention)[_JOINT] = LayerLinear.joined([attention.query, attention.key, attention.value])
 
 
 def _unlike_lengths(mask: Tensor) -> list[int] | None:
@@ -66,6 +83,9 @@ def _attend(attention: Any, queries: Tensor, keys: Tensor, values: Tensor, mask:
     if q.is_cpu and (rate or (q.requires_grad and q.dtype == torch.bfloat16)):
         scores = q * q.shape[-1] ** -0.5 @ k.mT
         context = dropout((scores if allowed is None else scores + allowed.log().to(q.dtype)).softmax(-1), rate) @ v
+    elif q.is_cpu and q.dtype == torch.bfloat16:  # On short rows, that of its forward pass takes twice as long.
+        scores = (q @ k.mT).float().mul_(q.shape[-1] ** -0.5)
+        context = (scores if allowed is None else scores.add_(allowed.log())).softmax(-1).bfloat16() @ v
     else:
         context = nn.functional.scaled_dot_product_attention(q, k, v, allowed, rate)
     return context.transpose(1, 2).flatten(2)

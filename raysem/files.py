@@ -15,6 +15,7 @@ from typing import Any
 from raysem.errors import InputError
 
 ASIDE = ".aside-"
+_HUB_BLOB = re.compile(r"/models--[^/]+/blobs/[0-9a-f]{64}$")
 
 
 def files_under(path: Path) -> list[Path]:
@@ -43,12 +44,15 @@ def digest(*values: Any) -> str:
 
 def content_hash(*paths: Path) -> str:
     """A hash of the bytes in `paths`, wherever they lie and whatever they are called."""
-    hashes = []
-    for path in paths:
-        for file in files_under(path):
-            with file.open("rb") as stream:
-                hashes.append(hashlib.file_digest(stream, "sha256").hexdigest())
-    return digest(hashes)
+    return digest([_sha256(file) for path in paths for file in files_under(path)])
+
+
+def _sha256(file: Path) -> str:
+    """The Hugging Face hub's cache names a large file by this very hash, which spares reading gigabytes."""
+    if _HUB_BLOB.search((real := file.resolve()).as_posix()):
+        return real.name
+    with file.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
 def read_json(path: Path) -> Any:

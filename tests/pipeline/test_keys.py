@@ -1,6 +1,7 @@
 """After any one change, a used workspace gives what a fresh one would, and redoes only what that can affect."""
 
 import copy
+import hashlib
 import shutil
 from functools import reduce
 
@@ -12,7 +13,7 @@ from hypothesis import strategies as st
 
 from raysem.config.loading import build_config
 from raysem.errors import InputError
-from raysem.files import files_under, read_json
+from raysem.files import content_hash, files_under, read_json
 from raysem.pipeline.change import jobs
 from raysem.pipeline.ensemble import ensemble
 from raysem.pipeline.in_process import InProcess
@@ -130,3 +131,12 @@ def test_a_mended_job_reaches_the_results_and_nothing_before_it(start, tmp_path_
     ran, resume = check(start, tmp_path_factory, start[2], {job.__name__} | JOBS[job])
     assert ran == {job.__name__} | JOBS[job]
     resume()
+
+
+def test_a_file_in_the_hubs_cache_has_the_key_of_its_copy(tmp_path):
+    (blobs := tmp_path / "models--a--b/blobs").mkdir(parents=True)
+    (tmp_path / "copy").write_bytes(content := b"weights")
+    for name in (hashlib.sha256(content).hexdigest(), hashlib.sha1(b"blob 7\0" + content).hexdigest()):
+        (blobs / name).write_bytes(content)
+        (tmp_path / name[:5]).symlink_to(blobs / name)
+        assert content_hash(tmp_path / name[:5]) == content_hash(tmp_path / "copy")

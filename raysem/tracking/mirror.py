@@ -114,7 +114,8 @@ class Mirror:
         run_id, logged = self.run_ids[run.key], self._params.setdefault(run.key, set())
         self._open_runs.add(run.key)
         params = [Param(key, _shown(value)[:6000]) for key, value in run.params.items() if key not in logged]
-        metrics = [Metric(point.key, point.value, _milliseconds(point.time), point.step) for point in run.points]
+        sent = set(earlier.points) if (earlier := self._written.get(run.key)) else set()
+        metrics = [Metric(p.key, p.value, _milliseconds(p.time), p.step) for p in run.points if p not in sent]
         client.log_batch(run_id, metrics, params, [RunTag(key, str(value)[:5000]) for key, value in run.tags.items()])
         logged.update(run.params)
         if run.datasets:

@@ -33,6 +33,11 @@ def test_a_new_launch_continues_the_same_runs(store):
     assert [point.value for point in store.client().get_metric_history(first.run_ids["a/0"], "loss")] == [0.5, 0.25]
 
 
+def test_a_curve_that_grows_is_whole(store):
+    (mirror := synced(store, "grows", TRIAL)).sync([PARENT, LATER])
+    assert [point.value for point in store.client().get_metric_history(mirror.run_ids["a/0"], "loss")] == [0.5, 0.25]
+
+
 def test_a_deleted_run_stays_deleted_and_blocks_nothing(store):
     mirror, client = synced(store, "deleted", TRIAL), store.client()
     client.delete_run(mirror.run_ids["a/0"])

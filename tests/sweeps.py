@@ -1,6 +1,7 @@
 """Running real sweeps as processes, and checking what they leave behind."""
 
 import os
+import signal
 import socket
 import subprocess
 import sys
@@ -83,7 +84,12 @@ class Sweep:
         variables = environment(self.workspace.parent / "home", **self.variables)
         with self.log.open("w") as log:
             self.process = subprocess.Popen(
-                [*prefix, *command, *self.options, *options], env=variables, stdout=log, stderr=log, process_group=0
+                [*prefix, *command, *self.options, *options],
+                env=variables,
+                stdout=log,
+                stderr=log,
+                process_group=0,
+                preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL),  # Also if the tests run under nohup.
             )
         return self
 

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import secrets
 import signal
 import socket
 import sys
@@ -93,6 +94,7 @@ def _start(resources: Resources, options: dict[str, Any]) -> None:
 
     os.environ.update(_WORKER_VARIABLES)
     os.environ.setdefault("RAY_worker_niceness", "0")
+    os.environ["RAY_AUTH_TOKEN"] = secrets.token_hex(32)  # Or Ray would write one to HOME, and log that it did.
     if sys.platform == "darwin":  # Ray counts Apple's GPU, which raysem does not use.
         options = options | {"num_gpus": 0}
     options = options | {"include_dashboard": False, "object_store_memory": 2**29}

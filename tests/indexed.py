@@ -27,7 +27,8 @@ class Indexed:
         return {word: self.survey.words[word].total for word in self.index.data.targets}
 
     def samples(self, words=None, most=None, reach=16):
-        stage = self.index.samples(words or list(self.index.data.targets), [], most=most, reach=reach, seed=0)
+        how = {"most": most, "reach": reach, "seed": 0, "brief": [], "few": None}
+        stage = self.index.samples("samples", words or list(self.index.data.targets), [], None, **how)
         InProcess(lambda _: None).start([stage])
         folder = stage.output.path / "0"
         names = read_json(folder / "index.json")["words"]

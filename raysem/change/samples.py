@@ -43,18 +43,27 @@ def shard_bounds(usages: int) -> list[int]:
     return bounds
 
 
-def write_samples(folder: Path, samples: Mapping[str, list[Sighting]]) -> None:
-    """Write `shard-<n>.json`, `word-<n>.json` with each usage's shard and row, and the list of both in `index.json`."""
+def write_samples(folder: Path, samples: Mapping[str, list[Sighting]], earlier: Path | None) -> None:
+    """Write `shard-<n>.json`, `word-<n>.json` with each usage's shard and row, and the list of both in `index.json`.
+
+    A usage that the `earlier` samples have keeps its place there, and the new shards count on from theirs.
+    """
     folder.mkdir()
-    usages = sorted({sighting.view for sample in samples.values() for sighting in sample})
+    known = _shards(earlier) if earlier else []
+    usages = sorted({sighting.view for sample in samples.values() for sighting in sample}.difference(*known))
     shards = [usages[start:stop] for start, stop in pairwise(shard_bounds(len(usages)))]
-    places = {usage: (number, row) for number, shard in enumerate(shards) for row, usage in enumerate(shard)}
+    places = {usage: (number, row) for number, shard in enumerate(known + shards) for row, usage in enumerate(shard)}
     for number, shard in enumerate(shards):
         write_json(folder / f"shard-{number}.json", shard)
     for number, sample in enumerate(samples.values()):
         write_json(folder / f"word-{number}.json", [(*sighting, places[sighting.view]) for sighting in sample])
     sizes = {word: Counter(sighting.period for sighting in sample) for word, sample in samples.items()}
     write_json(folder / "index.json", {"shards": len(shards), "words": sizes})
+
+
+def _shards(folder: Path) -> list[list[Usage]]:
+    files = (folder / f"shard-{number}.json" for number in range(read_json(folder / "index.json")["shards"]))
+    return [[Usage(*usage) for usage in read_json(file)] for file in files]
 
 
 def read_sample(path: Path) -> tuple[list[Sighting], list[list[int]]]:

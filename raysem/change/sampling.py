@@ -24,12 +24,14 @@ class Drawing(NamedTuple):
     """Up to `most` usages of each period, each seen with `reach` words on both sides.
 
     Where `whole_words` are given, a usage is passed over that makes one of them with a neighbour, as in "govern ment".
+    A word that has a number in `fewer` gets only the first so many.
     """
 
     most: int | None
     reach: int
     seed: int
     whole_words: Container[str] = ()
+    fewer: Mapping[str, int | None] = {}
 
 
 class Spans(NamedTuple):
@@ -45,14 +47,20 @@ class Drawn(NamedTuple):
     view: Usage
 
 
-def occurrences(era: EraText, words: Words, wanted: Sequence[str], *, without_capital: bool) -> dict[str, Spans]:
-    """Every form of a target counts. Where capitals mark names, those of another word count only without one."""
+def occurrences(
+    era: EraText, words: Words, wanted: Sequence[str], *, without_capital: bool, but: Numbers | None = None
+) -> dict[str, Spans]:
+    """All `but` those at some places.
+
+    Every form of a target counts. Where capitals mark names, those of another word count only without one.
+    """
     rows = np.where(words.plain | (not without_capital), words.rows(wanted)[: len(words.plain)], -1)
     own = pd.Series(numbers := np.flatnonzero(rows >= 0)).groupby(rows[numbers]).indices
     forms = {word: words.targets.get(word, numbers[own.get(n, [])].tolist()) for n, word in enumerate(wanted)}
     is_wanted = np.zeros(len(rows), bool)
     is_wanted[[form for own in forms.values() for form in own]] = True
     places = np.flatnonzero(is_wanted[era.forms])
+    places = places if but is None else places[~np.isin(places, but)]
     of_form, found = pd.Series(places).groupby(era.forms[places]).indices, {}
     for word, own in forms.items():
         single = places[np.concatenate([np.empty(0, int), *(of_form[form] for form in own if form in of_form)])]
@@ -94,10 +102,12 @@ def draw(era: EraText, words: Words, found: Mapping[str, Spans], how: Drawing) -
                 seen.add(usage)
                 yield Drawn(place, end - place, usage)
 
-    def by_period(places: Numbers, lengths: Numbers) -> Iterator[Drawn]:
+    def by_period(places: Numbers, lengths: Numbers, few: int | None) -> Iterator[Drawn]:
         periods = era.period_at(places)
         for period in np.unique(periods):
             share = math.inf if how.most is None else max(LEAST_SHARE, EVEN_SHARES * how.most / held[period])
-            yield from islice(usages(places[periods == period], lengths[periods == period], share), how.most)
+            yield from islice(
+                islice(usages(places[periods == period], lengths[periods == period], share), how.most), few
+            )
 
-    return {word: list(by_period(*spans)) for word, spans in found.items()}
+    return {word: list(by_period(*spans, how.fewer.get(word))) for word, spans in found.items()}

@@ -16,6 +16,7 @@ from raysem.encoder.settings import Count, Share
 from raysem.settings import Settings
 
 Weights = dict[PartName, Annotated[float, Field(ge=0)]]
+LISTED_CONTROLS, DISCOVERY_CONTROLS = 20, 100
 
 
 def _comma_separated(value: Any) -> Any:
@@ -89,7 +90,9 @@ class ChangeConfig(Settings):
     min_count: Count = 3
     vocabulary_count: Count = 30
     candidates: Count = 300
-    controls: Annotated[int, Field(ge=0)] = 100
+    finalists: Count = 130
+    first_usages: Count | None = 20
+    controls: Annotated[int, Field(ge=0)] | None = None
     alpha: Annotated[float, Field(gt=0, lt=1)] = 0.05
     max_usages: Count | None = 100
     word_usages: Count = 2400
@@ -132,6 +135,14 @@ class ChangeConfig(Settings):
         most = self.max_usages
         return most and min(most, math.ceil(max(self.word_usages, 2 * most) / periods))
 
+    def first_usages_of_a_period(self, periods: int) -> int | None:
+        """None where a first look would save nothing, or where the ranking does not go by senses."""
+        most, few = self.usages_of_a_period(periods), self.first_usages
+        if not (most and few and self.max_usages and "sense_shift" in self.parts) or self.parts_from("classifier"):
+            return None
+        few = math.ceil(most * few / self.max_usages)
+        return few if few < most else None
+
     @property
     def asks_familiarity(self) -> bool:
         return self.method == "blend" and bool(self.unfamiliar_weights and self.parts_from("encoder"))
@@ -169,7 +180,8 @@ class ChangeConfig(Settings):
         """As it applies to a data set with these targets, or with none."""
         discovery: dict[str, object] = {"weights": self.discovery_weights, "unfamiliar_weights": None}
         discovery |= {"context_words": self.discovery_context_words, "word_usages": self.discovery_word_usages}
-        return self if len(targets) else self.model_copy(update=discovery)
+        controls = (LISTED_CONTROLS if len(targets) else DISCOVERY_CONTROLS) if self.controls is None else self.controls
+        return self.model_copy(update={"controls": controls} | ({} if len(targets) else discovery))
 
     @model_validator(mode="before")
     @classmethod

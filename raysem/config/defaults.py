@@ -21,6 +21,7 @@ OF_LEDGER_FORMAT_1: Defaults = {
     "change.embedding.encoder": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
     "change.weights": {"sgns": 2, "apd": 1, "centred_prt": 1},
     "change.unfamiliar_weights": None,
+    "change.controls": 100,
     "change.discovery_weights": {"effect": 2, "screen": 1},
 }
 """Such a ledger does not record its defaults. These are the ones that have changed since."""

@@ -21,6 +21,8 @@ HERALD = 0.4
 SELDOM, OFTEN, IN_THREE = 0.2, 0.5, 0.85
 """Where nouns have capitals, a name seldom follows a herald. Or it does not often, and three documents hold that share
 of its usages."""
+ENOUGH = 10
+"""Usages from which such a share is taken."""
 
 
 class Capitals(NamedTuple):
@@ -69,16 +71,39 @@ def _in_cased_documents(era: EraText, cases: Numbers) -> Numbers:
     return counts
 
 
+def _capitals(era: EraText, keys: Numbers, is_capital: NDArray[np.bool_]) -> pd.DataFrame:
+    """The place of each, its word, its document, and whether it follows a herald."""
+    places, size = np.flatnonzero(is_capital[era.forms[1:]]) + 1, int(keys.max()) + 1
+    words, before = keys[era.forms[places]], keys[era.forms[places - 1]]
+    totals, counts = np.bincount(keys[era.forms], minlength=size), np.bincount(words, minlength=size)
+    heralds = (np.bincount(before, minlength=size) > HERALD * (totals + 2)) & (2 * counts < totals)
+    return pd.DataFrame(
+        {"place": places, "word": words, "document": era.document_at(places), "heralded": heralds[before]}
+    )
+
+
 def _heralded(
     era: EraText, keys: Numbers, is_capital: NDArray[np.bool_], size: int
 ) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
     """The share of each key's capitals that follow a herald, and whether few documents hold most of them."""
-    places = np.flatnonzero(is_capital[era.forms[1:]]) + 1
-    words, before = keys[era.forms[places]], keys[era.forms[places - 1]]
-    totals, counts = np.bincount(keys[era.forms], minlength=size), np.bincount(words, minlength=size)
-    heralds = (np.bincount(before, minlength=size) > HERALD * (totals + 2)) & (2 * counts < totals)
-    heralded = np.bincount(words, heralds[before], size) / np.maximum(counts, 1)
-    spread = pd.DataFrame({"word": words, "document": np.searchsorted(era.bounds, places, "right")}).value_counts()
+    counts = np.bincount((found := _capitals(era, keys, is_capital)).word, minlength=size)
+    heralded = np.bincount(found.word, found.heralded, size) / np.maximum(counts, 1)
+    spread = found[["word", "document"]].value_counts()
     in_three = spread.groupby("word").head(3).groupby("word").sum().reindex(range(size), fill_value=0).to_numpy()
     crowded = (in_three > IN_THREE * counts) & (len(era.bounds) > 10)
-    return np.where(counts >= 10, heralded, 1), crowded & (counts >= 10)
+    return np.where(counts >= ENOUGH, heralded, 1), crowded & (counts >= ENOUGH)
+
+
+def nouns_as_names(forms: pd.DataFrame, keys: Numbers, era: EraText) -> Numbers:
+    """The places of nouns in the documents that have them as names, as a novel may have a Doktor Stein.
+
+    There they seldom follow a herald, and in the other documents they often do.
+    """
+    is_capital = (forms.case == Case.CAPITAL).to_numpy()
+    found = _capitals(era, keys, is_capital & ~forms.initial.to_numpy())
+    each = found.groupby(["word", "document"]).heralded.agg(["size", "sum"])
+    seldom = (each["size"] >= ENOUGH) & (each["sum"] < SELDOM * each["size"])
+    elsewhere = each.mul(~seldom, axis=0).groupby("word").transform("sum")
+    named = each.index[seldom & (elsewhere["sum"] > OFTEN * elsewhere["size"])]
+    places = np.flatnonzero((is_capital & np.isin(keys, named.get_level_values("word")))[era.forms])
+    return places[pd.MultiIndex.from_arrays([keys[era.forms[places]], era.document_at(places)]).isin(named)]

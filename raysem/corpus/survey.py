@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from raysem.corpus.capitals import read_capitals
+from raysem.corpus.capitals import nouns_as_names, read_capitals
 from raysem.corpus.counts import SURVEY, TIMELINE, Counts, Survey
 from raysem.corpus.era import EraText
 from raysem.corpus.lexicon import Case, language_of, read_forms
@@ -21,7 +21,7 @@ from raysem.files import read_json, write_json
 COMMON = 5
 """Occurrences in all that show a word to exist."""
 
-_WORDS, _TARGETS = "words.arrow", "targets.json"
+_WORDS, _TARGETS, _NAMES = "words.arrow", "targets.json", "names.npz"
 _LABEL = rf"(?i){CLASS_SUFFIX.pattern}|#\d+$"
 
 
@@ -41,6 +41,8 @@ def write_survey(
     forms["count"] = counts.sum(0)
     numbers, keys = pd.factorize(forms.key)
     capitals = read_capitals(forms, numbers, ends, language)
+    as_names = eras if capitals.meaning == "nouns" and not targets else ()
+    np.savez(folder / _NAMES, *(nouns_as_names(forms, numbers, era) for era in as_names))
     variants = {} if exact else spelling_variants(keys, numbers, ends, capitals.usual, language)
     newer = np.arange(len(keys))
     newer[list(variants)] = list(variants.values())
@@ -176,6 +178,9 @@ class Words:
         targets, phrases = read_json(survey / _TARGETS)
         self.targets: dict[str, list[int]] = targets
         self.phrases: dict[str, list[list[int]]] = phrases
+        with np.load(survey / _NAMES) as names:
+            self.as_names: dict[int, Numbers] = dict(enumerate(names.values()))
+            """By era, the places where a noun of the vocabulary is a name."""
 
     def joined(self, era: EraText) -> EraText:
         """With a form for each phrase after the lexicon's, and then one for the further words of any phrase."""

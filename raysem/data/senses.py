@@ -1,7 +1,7 @@
 """Readers for text whose words are marked with their senses: SemCor, WordNet's examples, and plain tables."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from pathlib import Path
 from typing import NamedTuple
 from xml.etree import ElementTree
@@ -126,38 +126,39 @@ def wordnet_files(path: Path) -> tuple[Path, list[Path]]:
     return index.parent, [index, *(index.parent / name for name in names)]
 
 
-def read_definitions(path: Path) -> list[Definition]:
-    """Those of WordNet's one-word lemmas, each up to its first semicolon."""
-    keys = _sense_keys(folder := wordnet_files(path)[0])
+def read_definitions(path: Path, only: Container[str] | None = None) -> list[Definition]:
+    """Those of WordNet's one-word lemmas, or `only` of some, each up to its first semicolon."""
+    keys = _sense_keys(folder := wordnet_files(path)[0], only)
     return [
         Definition(f"{lemma}: {wording}", _keyed(0, len(lemma), lemma, key), seen)
         for kind, name in _WORDNET_FILES.items()
         for line in read_lines(folder / f"data.{name}")
-        if (wording := re.split('[;"]', line.partition("|")[2])[0].strip(" :\n"))
+        if (kind, line[:8]) in keys and (wording := re.split('[;"]', line.partition("|")[2])[0].strip(" :\n"))
         for lemma, key, seen in keys[kind, line[:8]]
         if "_" not in lemma
     ]
 
 
-def _sense_keys(folder: Path) -> dict[tuple[str, str], list[tuple[str, str, int]]]:
+def _sense_keys(folder: Path, only: Container[str] | None) -> dict[tuple[str, str], list[tuple[str, str, int]]]:
     """For each synset's class and offset: its lemmas, their keys and their counts."""
     keys: dict[tuple[str, str], list[tuple[str, str, int]]] = {}
     for line in read_lines(folder / "index.sense"):
         lemma, key, offset, _, seen = line.replace("%", " ").split()
-        keys.setdefault((_CLASSES[key[0]], offset), []).append((lemma, key, int(seen)))
+        if only is None or lemma in only:
+            keys.setdefault((_CLASSES[key[0]], offset), []).append((lemma, key, int(seen)))
     return keys
 
 
-def wordnet_examples(folder: Path) -> Iterator[MarkedText]:
+def wordnet_examples(folder: Path, only: Container[str] | None = None) -> Iterator[MarkedText]:
     """Each example, marked where it holds one of its synset's words."""
-    keys = _sense_keys(folder)
+    keys = _sense_keys(folder, only)
     for kind, name in _WORDNET_FILES.items():
         irregular: dict[str, set[str]] = {}
         for form, *lemmas in map(str.split, read_lines(folder / f"{name}.exc")):
             for lemma in lemmas:
                 irregular.setdefault(lemma, set()).add(form)
         for line in read_lines(folder / f"data.{name}"):
-            for example in re.findall(r'"([^"]+)"', line.partition("|")[2]):
+            for example in re.findall(r'"([^"]+)"', line.partition("|")[2]) if (kind, line[:8]) in keys else ():
                 spans = {found[0].lower(): found.span() for found in WORD.finditer(example)}
                 marks = []
                 for lemma, key, _ in keys[kind, line[:8]]:

@@ -30,6 +30,9 @@ class Embedder(NamedTuple):
     encoder: str
     grain: Grain | None = None
 
+    def was_trained_in(self, language: str | None) -> bool:
+        return bool(self.grain and self.grain.language == language)
+
     def summary(self, given: EmbeddingSettings) -> EncoderSummary:
         own = given.reading(self.blueprint)
         return EncoderSummary(model=self.model, encoder=self.encoder, layers=own["layers"], precision=own["precision"])

@@ -11,12 +11,13 @@ from raysem.change.assessment import Tuned
 from raysem.config.schema import Config
 from raysem.config.search import Params
 from raysem.pipeline.change import preview as change_preview
-from raysem.pipeline.change.dataset import Examination, TextPlan
+from raysem.pipeline.change.dataset import DatasetPlan, Examination, TextPlan
 from raysem.pipeline.change.indexing import Index
 from raysem.pipeline.change.measuring import Dataset, gather, theta_searches
+from raysem.pipeline.change.sample_stages import FirstLook, first_look, first_samples, sampling
 from raysem.pipeline.change.search import SUBJECT, selection, trial_score
 from raysem.pipeline.change.text_plan import plan_text
-from raysem.pipeline.change.word_stages import examine, sampling
+from raysem.pipeline.change.word_stages import examine
 from raysem.pipeline.embedding import Embedder
 from raysem.pipeline.ensemble import Findings, ensemble_stage
 from raysem.pipeline.pairs import preview as pairs_preview
@@ -103,29 +104,46 @@ class Work:
             self.notes.append(note)
             self._say(note.text)
 
-    def _sampling(self, *, waiting: bool) -> dict[str, Stage]:
-        own = [d for d in self.plan.datasets if d.index and (d.name in self._waiting) == waiting]
-        return {d.name: sampling(d, self.texts[d.name], self.plan.config.seed) for d in own}
+    def _with_text(self, *, waiting: bool) -> Iterator[tuple[DatasetPlan, TextPlan]]:
+        return ((d, self.texts[d.name]) for d in self.plan.datasets if d.index and (d.name in self._waiting) == waiting)
+
+    def _embedder(self, dataset: DatasetPlan) -> Embedder | None:
+        return self.trained[1] if dataset.config.embedding.model == "pairs" and self.trained else dataset.embedder
 
     @cached_property
     def listed_samples(self) -> dict[str, Stage]:
-        return self._sampling(waiting=False)
+        return {d.name: sampling(d, text, self.plan.config.seed, None) for d, text in self._with_text(waiting=False)}
+
+    @cached_property
+    def first_samples(self) -> dict[str, Stage]:
+        seed = self.plan.config.seed
+        return {d.name: own for d, text in self._with_text(waiting=True) if (own := first_samples(d, text, seed))}
+
+    @cached_property
+    def first_looks(self) -> dict[str, FirstLook]:
+        return {
+            d.name: first_look(d, text, self.first_samples[d.name], embedder, self.plan.cache)
+            for d, text in self._with_text(waiting=True)
+            if d.name in self.first_samples and (embedder := self._embedder(d))
+        }
 
     @cached_property
     def chosen_samples(self) -> dict[str, Stage]:
-        return self._sampling(waiting=True)
+        seed, looks = self.plan.config.seed, self.first_looks
+        return {d.name: sampling(d, text, seed, looks.get(d.name)) for d, text in self._with_text(waiting=True)}
 
-    def _examine(self, samples: dict[str, Stage], trained: Embedder | None) -> dict[str, Examination]:
+    def _examine(self, samples: dict[str, Stage], looks: Mapping[str, FirstLook]) -> dict[str, Examination]:
         cache, seed, own = self.plan.cache, self.plan.config.seed, [d for d in self.plan.datasets if d.name in samples]
         found = {
-            d.name: examine(d, self.texts[d.name], samples[d.name], d.embedder or trained, cache, seed) for d in own
+            d.name: examine(d, self.texts[d.name], samples[d.name], looks.get(d.name), self._embedder(d), cache, seed)
+            for d in own
         }
         self._tell(found)
         return found
 
     @cached_property
     def listed(self) -> dict[str, Examination]:
-        return self._examine(self.listed_samples, None)
+        return self._examine(self.listed_samples, {})
 
     @cached_property
     def trained(self) -> tuple[Stage, Embedder] | None:
@@ -136,7 +154,7 @@ class Work:
 
     @cached_property
     def chosen(self) -> dict[str, Examination]:
-        return self._examine(self.chosen_samples, self.trained[1] if self.trained else None)
+        return self._examine(self.chosen_samples, self.first_looks)
 
     @cached_property
     def datasets(self) -> list[Dataset]:
@@ -207,6 +225,18 @@ def _screens(work: Work) -> list[Stage]:
     return [stage for text in work.texts.values() if text.words.vocabulary for stage in text.stages.screens]
 
 
+def _first_samples(work: Work) -> list[Stage]:
+    return [*(work.trained or ())[:1], *work.first_samples.values()]
+
+
+def _first_looks(work: Work) -> list[Stage]:
+    return [stage for look in work.first_looks.values() for stage in look.stages]
+
+
+def _finalists(work: Work) -> list[Stage]:
+    return [look.choice for look in work.first_looks.values()]
+
+
 def _chosen_samples(work: Work) -> list[Stage]:
     return list(work.chosen_samples.values())
 
@@ -216,7 +246,7 @@ def _listed_words(work: Work) -> list[Stage]:
 
 
 def _chosen_words(work: Work) -> list[Stage]:
-    return [*(work.trained or ())[:1], *(stage for own in work.chosen.values() for stage in own.stages)]
+    return [stage for own in work.chosen.values() for stage in own.stages]
 
 
 class Step(NamedTuple):
@@ -259,7 +289,9 @@ STEPS = (
         searches=lambda work: work.plan.pairs.searches(work.plan.config.seed) if work.plan.pairs else [],
     ),
     Step("Final fit", searches=lambda work: work.final_fits),
-    Step("Samples of chosen words", after=[_screens], stages=[_chosen_samples]),
+    Step("Samples for a first look", after=[_screens], stages=[_first_samples]),
+    Step("First look", after=[_first_samples], stages=[_first_looks]),
+    Step("Samples of chosen words", after=[_finalists], stages=[_chosen_samples]),
     Step(
         "Words",
         lambda config: ["a task for each, after any screen or bi-encoder that it needs"] if config.change else (),

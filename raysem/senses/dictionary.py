@@ -44,14 +44,14 @@ def make_dictionaries(
 ) -> dict[str, Dictionary]:
     """In the word class that a target's name may give. A vector is half the definition's, and half its examples'."""
     of_lemma: dict[str, list[Definition]] = {bare(word).lower(): [] for word in words}
-    for own in read_definitions(wordnet):
-        of_lemma.get(own.lemma, []).append(own)
+    for own in read_definitions(wordnet, of_lemma):
+        of_lemma[own.lemma].append(own)
     usages = {
         (own.mark.word, own.mark.sense): [Usage(own.text, 0, own.mark.end)]
         for each in of_lemma.values()
         for own in each
     }
-    for text, marks in wordnet_examples(wordnet_files(wordnet)[0]):
+    for text, marks in wordnet_examples(wordnet_files(wordnet)[0], of_lemma):
         for mark in marks:
             usages.get((mark.word, mark.sense), []).append(Usage(text, mark.start, mark.end))
     rows = np.split(

@@ -12,10 +12,10 @@ from raysem.data.records import Usage
 from raysem.files import read_json, write_json
 
 SIZE = 5000
-NEAREST = 2
-"""A word is a function word if one of that many nearest words is in `CLOSED_CLASSES`."""
+NEAREST, NEAREST_OF_THE_COMMONEST = 2, 10
+"""A word is a function word if one of that many nearest words is in `CLOSED_CLASSES`, unless it has a capital."""
 COMMONEST = 80
-"""These count as the function words of a language that the encoder does not know."""
+"""These all count as the function words of a language that the encoder does not know."""
 CLOSED_CLASSES = """
 a an the this that these those some any no every each either neither both all such other another much many more most
 less least few several enough own same i me my we us our you your he him his she her it its they them their who whom
@@ -74,5 +74,8 @@ def _like_the_closed_classes(words: Sequence[str], vectors: NDArray[np.float64])
     """A multilingual encoder puts a word near its translation. `vectors` are the words', and then the English ones'."""
     cosines = vectors[: len(words)].astype(np.float32) @ vectors.astype(np.float32).T
     np.fill_diagonal(cosines, -1)
-    nearest = np.argpartition(-cosines, NEAREST)[:, :NEAREST]
-    return {word for word, own in zip(words, nearest, strict=True) if own.max() >= len(words)}
+    nearer = (cosines > cosines[:, len(words) :].max(1, keepdims=True)).sum(1)
+    near = nearer < np.where(
+        np.arange(len(words)) < min(COMMONEST, len(words) // 20), NEAREST_OF_THE_COMMONEST, NEAREST
+    )
+    return {word for word, is_near in zip(words, near, strict=True) if is_near and not word.istitle()}

@@ -138,7 +138,7 @@ def _described(
         formulas=[phrase.replace(HERE, _usual_form(sample, in_formula)) for phrase in phrases],
         shift=shift(senses, means, sides),
         free_shift=shift_outside(senses, means, sides, in_formula),
-        is_function_word=word.lower() in function_words,
+        is_function_word=word in function_words,
         labelled=any(inquiry.given),
         part_p_value=None,
         finer=None,

@@ -52,7 +52,9 @@ class Group:
     @property
     def params(self) -> dict[str, object]:
         settings = self.stage.settings
-        lists = {key: f"{len(settings[key])} words" for key in settings.keys() & {"targets", "controls", "keep"}}
+        lists = {
+            key: f"{len(settings[key])} words" for key in settings.keys() & {"targets", "controls", "brief", "keep"}
+        }
         params = to_jsonable_python({**settings, **lists})
         return flattened(params.pop("settings", {}) | params)
 

@@ -144,3 +144,16 @@ def test_where_nouns_have_capitals_a_name_is_told_by_having_no_article(tmp_path)
     )
     survey = two(tmp_path, text, text, language="de").survey
     assert survey.names == ["Anton"] and survey.words["aber"].total == [36, 36] and "Hund" in survey.words
+
+
+def test_a_noun_is_not_sampled_from_the_documents_that_have_it_as_a_name(tmp_path):
+    def novel(number, phrase):
+        return " ".join(
+            f"So x{number}n{n} {phrase} y{number}n{n} der Hund z{n} doktor w{n} doktor v{n} doktor." for n in range(12)
+        )
+
+    files = {f"{1850 + n % 2 * 100}-{n}.txt": novel(n, "der Stein" if n else "doktor Stein") for n in range(8)}
+    found = indexed(write(tmp_path / "novels", files), periods="1850,1950", language="de")
+    samples = found.samples(["Stein", "Hund"])
+    assert found.survey.words["Stein"].total == [48, 48]
+    assert len(samples["Hund"]) == 96 and [own.usage.before.split()[-1] for own in samples["Stein"]] == ["der"] * 84

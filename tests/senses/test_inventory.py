@@ -11,7 +11,7 @@ from raysem.change.samples import Sighting
 from raysem.data.records import Mark, MarkedText, Usage
 from raysem.errors import InputError
 from raysem.senses.dictionary import Dictionary, load_dictionaries, make_dictionaries, save_dictionaries
-from raysem.senses.glossary import Glossary
+from raysem.senses.glossary import CLOSED_CLASSES, Glossary
 from raysem.senses.grain import GRAIN, calibrate, read_grain, write_grain
 from raysem.senses.inventory import find_senses, follow_labels
 from raysem.senses.profile import Inquiry, profile
@@ -158,6 +158,21 @@ def test_function_words_are_told_by_their_english_neighbours_or_else_by_their_fr
 
     assert Glossary.of(words, {"der": ["die"]}, "de", embed).function_words == {*german.values(), "die"}
     assert Glossary.of(words, {}, "de", None).function_words == {"der", "und"}
+
+
+def test_a_common_word_needs_a_less_near_neighbour_and_a_noun_is_no_function_word():
+    """Three forms of the article lie nearer to each other than to the English one, and so do three rare words."""
+    sure = {f"w{letter}": (n, 0) for n, letter in enumerate("abcdefghij", 2)}
+    common, rare = dict.fromkeys(["der", "die", "das"], (0, 1)), dict.fromkeys(["ra", "re", "ri"], (1, 1))
+    nouns = {"Macht": (12, 0)} | {f"Wort{'x' * n}": (20 + n % 30, 0) for n in range(300)}
+    places = common | sure | nouns | rare
+    english = {word: (n, 0) for n, word in enumerate(CLOSED_CLASSES[:13])}
+
+    def embed(usages):
+        found = np.array([(places | english).get(usage.text, (60, 0)) for usage in usages])
+        return around(found[:, 0], 0.9, 0.01) + 0.3 * found[:, 1:] * np.eye(WIDTH)[found[:, 0] % 2 + 55]
+
+    assert Glossary.of(list(places), {}, "de", embed).function_words == {*common, *sure}
 
 
 def test_a_definition_is_shown_only_if_it_is_near_and_has_no_rival():

@@ -92,7 +92,7 @@ def era_text(job: Job, division: Path, tokens: list[Path], lexicon: Path, number
     write_era(job.out, number, table, shards, lexicon, keep_repeats=keep_repeats)
 
 
-@versioned(2)
+@versioned(3)
 def survey_words(
     job: Job,
     lexicon: Path,

@@ -177,9 +177,12 @@ class Index:
             "division": self._division.output,
         }
 
-    def samples(self, words: list[str], controls: list[str], **settings: object) -> Stage:
-        inputs, settings = {**self._concordance, **self._passages}, {"targets": words, "controls": controls, **settings}
-        return self._cache.stage(f"{self.name}/samples", sample_jobs.draw_samples, inputs, settings)
+    def samples(
+        self, label: str, words: list[str], controls: list[str], embedded: Artifact | None, **settings: object
+    ) -> Stage:
+        inputs = {**self._concordance, **self._passages, "embedded": embedded}
+        settings = {"targets": words, "controls": controls, **settings}
+        return self._cache.stage(f"{self.name}/{label}", sample_jobs.draw_samples, inputs, settings)
 
     def turnover(self, **settings: object) -> Stage:
         return self._cache.stage(f"{self.name}/turnover", sample_jobs.turnover, self._concordance, settings)

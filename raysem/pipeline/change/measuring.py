@@ -76,6 +76,7 @@ def gather(plan: DatasetPlan, text: TextPlan | None, examined: Examination | Non
     )
     sizes = zip(divided.periods, survey.period_documents, survey.period_tokens, strict=True)
     known = familiarity(examined.probe.record()["metrics"].get("separation")) if examined.probe else None
+    known = 1.0 if examined.embedder and config.asks_familiarity and not examined.probe else known
     counts = corpora.by_period(dict.fromkeys([*words.ranked, *words.unscored, *common]))
     return Dataset(
         measured=_measured(plan, text, examined, known),

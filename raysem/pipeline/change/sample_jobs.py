@@ -29,13 +29,19 @@ def draw_samples(
     division: Path,
     tables: list[Path],
     files: Path,
+    embedded: Path | None,
     targets: list[str],
     controls: list[str],
     most: int | None,
+    brief: list[str],
+    few: int | None,
     reach: int,
     seed: int,
 ) -> None:
-    """A folder of samples for `targets`, and one for `controls`."""
+    """A folder of samples for `targets`, and one for `controls`. The words in `brief` get a `few` usages a period.
+
+    `embedded` are the targets' samples of a first look.
+    """
     from pyarrow import parquet
 
     from raysem.change.sampling import Drawing, draw, occurrences
@@ -51,17 +57,17 @@ def draw_samples(
     samples: dict[str, list[Sighting]] = {word: [] for word in [*targets, *controls]}
     around: dict[str, list[Surroundings]] = {word: [] for word in samples}
     numbers: dict[int, int] = {}
-    for era in map(EraText, eras):
-        found = occurrences(era, words, list(samples), without_capital=plain)
-        each = draw(era, words, found, Drawing(most, reach, seed, whole))
+    for number, era in enumerate(map(EraText, eras)):
+        found = occurrences(era, words, list(samples), without_capital=plain, but=words.as_names.get(number))
+        each = draw(era, words, found, Drawing(most, reach, seed, whole, dict.fromkeys(brief, few)))
         drawn = [(word, own) for word, usages in each.items() for own in usages]
         written = as_written(era, [(own.place, own.length) for _, own in drawn], sentences)
         of_passages = sources.take(np.array([own.passage for own in written], int)).to_pylist()
         for (word, (*_, view)), own, source in zip(drawn, written, of_passages, strict=True):
             samples[word].append(Sighting(own.usage, view, *source.values()))
             around[word].append(Surroundings(own.before, own.after, numbers.setdefault(own.passage, len(numbers))))
-    for number, group in enumerate((targets, controls)):
-        write_samples(job.out / str(number), {word: samples[word] for word in group})
+    for number, (group, earlier) in enumerate(((targets, embedded), (controls, None))):
+        write_samples(job.out / str(number), {word: samples[word] for word in group}, earlier)
     source, described, _ = read_json(files)
     columns = Passages.read(tables, described, source).columns_of(np.array(list(numbers), int))
     write_surroundings(job.out / "0", {word: around[word] for word in targets}, columns)

@@ -1,19 +1,32 @@
-"""The functions of the stages that senses are named from. Each imports what is heavy itself."""
+"""The functions of the first look, and of the stages that senses are named from."""
 
 from functools import partial
 from pathlib import Path
 from typing import Unpack
 
 from raysem.change.contexts import ContextSpace
+from raysem.change.samples import read_sample, vectors_at
 from raysem.corpus.counts import Survey
 from raysem.encoder.blueprint import EncoderReading
+from raysem.files import write_json
 from raysem.pipeline.embedding import embedded
-from raysem.pipeline.stages import Job, versioned
+from raysem.pipeline.stages import FOUND, Job, versioned
 from raysem.senses.dictionary import make_dictionaries, save_dictionaries
+from raysem.senses.first_look import promise
 from raysem.senses.glossary import Glossary
 
 
-@versioned(2)
+@versioned(1)
+def look_first(
+    job: Job, samples: list[Path], shards: list[Path], targets: list[str], grain: float | None, coarseness: float
+) -> None:
+    promises = [
+        promise(own, vectors_at(shards, places), grain, coarseness) for own, places in map(read_sample, samples)
+    ]
+    write_json(job.out / FOUND, dict(zip(targets, promises, strict=True)))
+
+
+@versioned(3)
 def glossary(job: Job, encoder: Path | None, contexts: Path, survey: Path, **reading: Unpack[EncoderReading]) -> None:
     counts, embed = Survey.read(survey), partial(embedded, job, encoder, **reading) if encoder else None
     names = set(counts.names)

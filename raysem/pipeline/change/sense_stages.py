@@ -17,6 +17,10 @@ def _can_define(plan: DatasetPlan, text: TextPlan, embedder: Embedder | None) ->
     return bool(embedder and embedder.grain and text.corpora.survey.language == "en" and plan.config.senses.definitions)
 
 
+def grain_of(text: TextPlan, embedder: Embedder | None) -> float | None:
+    return embedder.grain.in_language(text.corpora.survey.language) if embedder and embedder.grain else None
+
+
 def naming(
     plan: DatasetPlan, text: TextPlan, words: list[str], embedder: Embedder | None, cache: Cache
 ) -> dict[str, Stage]:

@@ -69,7 +69,7 @@ def _choose_words(name: str, corpora: Corpora, config: ChangeConfig, seed: int) 
             * (not vocabulary.capitals_mark_names)
         )
     pool = words.frequencies(sorted(set(vocabulary.words) - set(targets)))
-    controls = choose_controls(pool, words.frequencies(words.ranked).values(), config.controls, seed)
+    controls = choose_controls(pool, words.frequencies(words.ranked).values(), config.controls or 0, seed)
     warnings = size_warnings(survey, corpora.index.divided.eras)
     if config.controls and len(controls) <= LEAST_CONTROLS:
         remarks.append(

@@ -10,21 +10,25 @@ from statistics import median
 
 import torch
 
-from . import change, pairs, processes
+from . import change, pairs, processes, ranking, time_to_score
 from .bench import Bench, Race
+from .processor import instruction_sets
 
 RACES = {
-    "train-base": (pairs.train_base, 1.6),
+    "embed": (change.embed, 1.25),
+    "embed-other": (change.embed_other, 1.25),
+    "rank": (ranking.rank_small, 20),
+    "rank-large": (ranking.rank_large, 3),
+    "discover": (ranking.discover, 2),
+    "train-base": (pairs.train_base, 2),
     "train-moe": (pairs.train_moe, 2),
-    "time-to-score": (pairs.time_to_score, 4),
-    "embed": (change.embed, 2),
-    "mpe": (change.mpe, 10),
-    "circe": (change.circe, 4),
+    "time-to-score": (time_to_score.time_to_score, time_to_score.TARGET),
     "sweep": (processes.sweep, 2),
+    "circe": (change.circe, 4),
     "predict": (pairs.predict, 2),
 }
-EXTRAS = {"workers": (processes.workers, 1.7), "word-workers": (processes.word_workers, 1.7)}
-ON_A_GPU = ["train-base", "train-moe", "embed", "predict"]
+EXTRAS = {"mpe": (change.mpe, 10), "workers": (processes.workers, 1.7), "word-workers": (processes.word_workers, 1.7)}
+ON_A_GPU = ["train-base", "train-moe", "predict"]
 
 
 def run(race: Race, repeats: int, patience: float) -> dict[str, object]:
@@ -53,11 +57,12 @@ def main() -> None:
     parser.add_argument("--cuda", action="store_true", help="On a GPU, with a random DeBERTa-large and without Ray.")
     parser.add_argument("--tokenizer", default="FacebookAI/roberta-base", help="For the random DeBERTa-large.")
     parser.add_argument("--repeats", type=int, default=3)
-    parser.add_argument("--patience", type=float, default=120, help="Seconds after which no further round starts.")
+    parser.add_argument("--patience", type=float, default=20, help="Seconds after which no further round starts.")
     options = parser.parse_args()
     if unknown := set(options.names) - {*RACES, *EXTRAS, "commands"}:
         parser.error(f"there is no benchmark {unknown.pop()}")
     results = []
+    print("The processor has", ", ".join(instruction_sets()), file=sys.stderr)
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(Path(folder), options.encoder, options.tokenizer if options.cuda else None)
         for name in options.names or (ON_A_GPU if options.cuda else RACES):
@@ -74,4 +79,5 @@ def main() -> None:
     print(json.dumps(results, indent=2) if options.json else "\n".join(lines))
 
 
-main()
+if __name__ == "__main__":
+    main()

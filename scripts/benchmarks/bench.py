@@ -2,6 +2,8 @@
 
 import random
 import shutil
+import subprocess
+import sys
 import tempfile
 from collections.abc import Callable
 from dataclasses import replace
@@ -31,6 +33,12 @@ class Race(NamedTuple):
 
     baseline: Callable[[], dict[str, Any] | None]
     raysem: Callable[[], dict[str, Any] | None]
+
+
+def raysem_command(*arguments: object, code: Path | None = None) -> None:
+    """Of the raysem in the folder `code`, or else of this one."""
+    command = [sys.executable, "-m", "raysem", *map(str, arguments)]
+    subprocess.run(command, check=True, stdout=subprocess.DEVNULL, cwd=code)
 
 
 class Bench:

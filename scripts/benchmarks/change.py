@@ -4,21 +4,25 @@ import random
 import subprocess
 import sys
 from collections import Counter
+from functools import partial
 from pathlib import Path
 
 import numpy as np
+import torch
 from scipy.spatial.distance import cdist
-from transformers import AutoModel, AutoTokenizer
 
 from raysem.change import distances
+from raysem.change.settings import EmbeddingSettings
 from raysem.corpus.words import word_spans
 from raysem.data.records import Usage
 from raysem.data.text import split_sentences, split_words
-from raysem.encoder.deberta import allow_autocast
+from raysem.encoder.blueprint import read_blueprint
+from raysem.encoder.loading import load_transformer
 from raysem.encoder.model import Encoder
+from raysem.encoder.source import transformer_folder
+from raysem.pairs.manifest import locate_encoder
 
-from . import stock_change as stock
-from .bench import Bench, Race
+from .bench import Bench, Race, raysem_command
 
 
 def eras(bench: Bench, sentences: int, targets: int = 40) -> tuple[list[Path], list[str]]:
@@ -36,37 +40,39 @@ def eras(bench: Bench, sentences: int, targets: int = 40) -> tuple[list[Path], l
     return [folder / "c1.txt", folder / "c2.txt"], chosen
 
 
-def embed(bench: Bench, large: bool) -> Race:
-    """From two files to the vectors of all the targets' usages, with the model loaded."""
-    corpora, targets = eras(bench, [[400, 2500], [2500, 25_000]][bench.cuda][large])
-    model, tokenizer = (
-        AutoModel.from_pretrained(bench.encoder).to(bench.device),
-        AutoTokenizer.from_pretrained(bench.encoder),
+def _embed(name: str | None, bench: Bench, large: bool) -> Race:
+    """From usages to their vectors, with the model loaded. Without a `name`, it is the benchmarks' encoder."""
+    from .stock_onnx import OnnxEncoder
+
+    corpora, _ = eras(bench, (750 if name else 4000) if large else (100 if name else 300))
+    lines = [line for corpus in corpora for line in corpus.read_text(encoding="utf-8").splitlines()]
+    texts = [" ".join(line.split()[:33]) for line in lines if len(word_spans(line)) > 2]
+    usages = [Usage(text, *spans[len(spans) // 2]) for text in texts if (spans := word_spans(text))]
+    folder = locate_encoder(name) if name else bench.encoder
+    reading = EmbeddingSettings().reading(read_blueprint(folder))
+    encoder, plain = (Encoder(folder, **reading | own).fix() for own in ({}, {"precision": "exact"}))
+    stock = load_transformer(transformer_folder(folder), reading["layers"])
+    stock.load_state_dict(plain.transformer.state_dict(), assign=True)
+    theirs = OnnxEncoder(stock, plain.tokenizer.pretrained, bench.scratch())
+
+    def cosine(found: np.ndarray, exact: np.ndarray) -> dict[str, float]:
+        return {"cosine to exact": round(float(np.vecdot(distances.unit(found), distances.unit(exact)).mean()), 4)}
+
+    few = usages[:: len(usages) // 50]
+    ours = cosine(encoder.embed(few), exact := plain.embed(few))
+    states = torch.from_numpy(theirs.embed(few))
+    other = cosine((plain.readout(states) if plain.readout else states).numpy(), exact)
+    return Race(
+        lambda: other | {"usages": len(theirs.embed(usages))}, lambda: ours | {"usages": len(encoder.embed(usages))}
     )
-    allow_autocast(model)
-    encoder = Encoder(bench.encoder, max_length=256).to(bench.device)
 
-    def baseline() -> dict[str, int]:
-        found = [
-            stock.usage_vectors(model, tokenizer, corpus, targets, 128 if bench.cuda else 32) for corpus in corpora
-        ]
-        return {"usages": sum(len(vectors) for period in found for vectors in period.values())}
 
-    def ours() -> dict[str, int]:
-        lines = (line for corpus in corpora for line in corpus.read_text(encoding="utf-8").splitlines())
-        words = (Usage(line, *span) for line in lines for span in word_spans(line))
-        return {"usages": len(encoder.embed([usage for usage in words if usage.target.lower() in targets]))}
-
-    return Race(baseline, ours)
+embed, embed_other = partial(_embed, "small"), partial(_embed, None)
 
 
 def mpe(_: Bench, large: bool) -> Race:
     first, second = np.random.default_rng(0).normal(1, size=(2, 3000 if large else 500, 768)).astype(np.float32)
     return Race(lambda: {"mpe": float(cdist(first, second).mean())}, lambda: {"mpe": distances.mpe(first, second)})
-
-
-def raysem_command(*arguments: object) -> None:
-    subprocess.run([sys.executable, "-m", "raysem", *map(str, arguments)], check=True, stdout=subprocess.DEVNULL)
 
 
 def circe(bench: Bench, large: bool) -> Race:

@@ -13,8 +13,9 @@ from raysem.data.pair_files import write_pairs
 from raysem.encoder.source import find_encoder
 from raysem.files import read_json, write_json
 
-from .bench import Bench, Race
-from .change import eras, raysem_command
+from .bench import Bench, Race, raysem_command
+from .change import eras
+from .ranking import listed
 
 SWEEP_ENCODER = "google/bert_uncased_L-2_H-128_A-2"
 
@@ -94,19 +95,25 @@ def commands(bench: Bench, repeats: int) -> list[dict[str, Any]]:
     config, workspace, folder = _config(bench, 32, 1), bench.scratch(), bench.data("circe_predictions") / "ln-semeval"
     parts = folder / "context_free.tsv", folder / "context_dependent.tsv"
     raysem_command("sweep", config, "--workspace", workspace)
+    table, targets = listed(bench, 3, 5, 10)
+    rank = ["rank", table, "--targets", targets, "--out", workspace / "out", "--workspace"]
     results = []
-    for allowed, *arguments in (
-        (1.5, "--help"),
-        (1.5, "status", "--workspace", workspace),
-        (1.5, "evaluate", parts[0], folder / "truth.tsv"),
-        (1.5, "blend", *parts, "--theta", 0.5, "--out", workspace / "blend.tsv"),
-        (5, "sweep", config, "--workspace", workspace),
+    for name, allowed, *arguments in (
+        ("--help", 1.5, "--help"),
+        ("status", 1.5, "status", "--workspace", workspace),
+        ("evaluate", 1.5, "evaluate", parts[0], folder / "truth.tsv"),
+        ("blend", 1.5, "blend", *parts, "--theta", 0.5, "--out", workspace / "blend.tsv"),
+        ("compare", 1.5, "compare", "bench:base", "bench:j_gate", "--workspace", workspace),
+        ("clean", 1.5, "clean", "--dry-run", "--workspace", workspace),
+        ("sweep, again", 5, "sweep", config, "--workspace", workspace),
+        ("rank, 5 words", 15, *rank, workspace / "new-{}"),
+        ("rank, again", 3, *rank, workspace / "new-0"),
     ):
         times = []
-        for _ in range(repeats):
+        for number in range(repeats):
             began = time.perf_counter()
-            raysem_command(*arguments)
+            raysem_command(*(str(argument).format(number) for argument in arguments))
             times.append(time.perf_counter() - began)
         seconds = round(median(times), 2)
-        results.append({"name": f"raysem {arguments[0]}", "ratio": allowed / seconds, "target": 1, "seconds": seconds})
+        results.append({"name": name, "ratio": allowed / seconds, "target": 1, "seconds": seconds})
     return results

@@ -15,8 +15,6 @@ from scipy.spatial.distance import cdist
 from scipy.stats import rankdata
 from transformers import AutoModelForSequenceClassification, AutoTokenizer, get_linear_schedule_with_warmup
 
-from .stock_pairs import autocast
-
 
 @torch.inference_mode()
 def usage_vectors(model: Any, tokenizer: Any, corpus: Path, targets: Sequence[str], size: int) -> dict[str, list[Any]]:
@@ -25,8 +23,7 @@ def usage_vectors(model: Any, tokenizer: Any, corpus: Path, targets: Sequence[st
     lines, vectors = list(filter(pattern.search, corpus.read_text(encoding="utf-8").splitlines())), defaultdict(list)
     for at in range(0, len(lines), size):
         encoded = tokenizer(lines[at : at + size], padding=True, truncation=True, max_length=256, return_tensors="pt")
-        with autocast(model.device.type):
-            states = model(**encoded.to(model.device)).last_hidden_state.float().cpu()
+        states = model(**encoded).last_hidden_state
         for row, line in enumerate(lines[at : at + size]):
             for match in pattern.finditer(line):
                 first, last = (encoded.char_to_token(row, char) for char in (match.start(), match.end() - 1))

@@ -1,6 +1,6 @@
 """The TempoWiC system as one would write it from the docs of transformers and PyTorch.
 
-It has dynamic padding, fused AdamW, and bf16 on a GPU. raysem lends it the word vectors, and the workaround
+It has dynamic padding, fused AdamW, and bf16 where that is faster. raysem lends it the word vectors, and the workaround
 without which DeBERTa cannot use bf16.
 """
 
@@ -17,15 +17,19 @@ from torch.utils.data import DataLoader
 from transformers import AutoModel, AutoTokenizer, get_linear_schedule_with_warmup
 
 from raysem.data.records import Pair
+from raysem.encoder.arithmetic import NARROWEST
 from raysem.encoder.deberta import allow_autocast
 from raysem.pairs.lexicon import Lexicon, split_usage
 from raysem.pairs.tagger import nltk_tagger
 
+from .processor import has_bf16
+
 Example = dict[str, Any]
 
 
-def autocast(device: str) -> torch.autocast:
-    return torch.autocast(device, torch.bfloat16, enabled=device == "cuda")
+def autocast(encoder: Any) -> torch.autocast:
+    faster = encoder.device.type == "cuda" or (has_bf16() and encoder.config.hidden_size >= NARROWEST)
+    return torch.autocast(encoder.device.type, torch.bfloat16, enabled=faster)
 
 
 class Data:
@@ -117,7 +121,7 @@ def train(model: Model, data: Data, examples: list[Example], device: str, **reci
     matrix = model.encoder.get_input_embeddings().weight
 
     def backward(batch: Example) -> None:
-        with autocast(device):
+        with autocast(model.encoder):
             loss = nn.functional.cross_entropy(model(batch), batch["label"])
         loss.backward()
 
@@ -139,10 +143,12 @@ def train(model: Model, data: Data, examples: list[Example], device: str, **reci
 
 @torch.inference_mode()
 def probabilities(model: Model, data: Data, examples: list[Example], device: str) -> Tensor:
+    """In batches of like length."""
     model.eval()
-    with autocast(device):
-        batches = data.batches(examples, 128 if device == "cuda" else 16, device)
-        return torch.cat([model(batch).float().softmax(-1)[:, 1] for batch in batches]).cpu()
+    order = torch.tensor([len(example["tokens"]["input_ids"]) for example in examples]).argsort()
+    with autocast(model.encoder):
+        batches = data.batches([examples[row] for row in order], 128 if device == "cuda" else 32, device)
+        return torch.cat([model(batch).float().softmax(-1)[:, 1] for batch in batches]).cpu()[order.argsort()]
 
 
 def macro_f1(model: Model, data: Data, examples: list[Example], device: str) -> float:

@@ -46,8 +46,8 @@ def allot(resources: Resources, variants: int) -> Allotment:
     return Allotment(cpus, gpus, resources.parallel_trials or max(fit(nodes), variants if can_grow else 1))
 
 
-def lone_training_cpus(resources: Resources, allotment: Allotment) -> int:
-    """For the only model that a sweep trains. On a few cores it takes all, or half would idle once SGNS is done."""
+def lone_cpus(resources: Resources, allotment: Allotment) -> int:
+    """For the only model that a sweep trains, and for the ensemble task. On a few cores they take all."""
     import ray
 
     nodes = [node["Resources"].get("CPU", 0) for node in ray.nodes() if node["Alive"]]

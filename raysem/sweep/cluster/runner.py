@@ -8,7 +8,7 @@ from raysem.pipeline.order import Work, carry_out
 from raysem.pipeline.plan import Plan
 from raysem.pipeline.searches import Search, Searched
 from raysem.pipeline.stages import Stage
-from raysem.sweep.cluster.allotment import Allotment, allot, lone_training_cpus
+from raysem.sweep.cluster.allotment import Allotment, allot, lone_cpus
 from raysem.sweep.cluster.cards import unusable_card
 from raysem.sweep.cluster.connection import connected
 from raysem.sweep.cluster.objectives import Objective, PairObjective, ThetaTrial
@@ -30,10 +30,10 @@ def run_on_ray(work: Work, control: Control, address: str | None) -> Stage:
         control.slots = allotment.slots
         searches = plan.pairs or work.change_searches
         alone = not searches and sum(bool(d.classifier) for d in plan.datasets) == 1
-        training_cpus = lone_training_cpus(resources, allotment) if alone else allotment.cpus
+        most = lone_cpus(resources, allotment)
         with (
             DriverFiles.serve(control.folder.scratch, resources.checkpoint_seconds, alone=address is None) as driver,
-            _polled(StageRunner(control, driver, allotment, training_cpus)) as stages,
+            _polled(StageRunner(control, driver, allotment, most if alone else allotment.cpus, most)) as stages,
         ):
             return carry_out(work, _RayRunner(plan, stages))
 

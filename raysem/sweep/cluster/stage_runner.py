@@ -76,9 +76,11 @@ class _StageActor:
 class StageRunner:
     """The stages that were handed to Ray, which orders them by their inputs. `poll` notes those that ended."""
 
-    def __init__(self, control: Control, driver: DriverFiles, allotment: Allotment, training_cpus: int) -> None:
+    def __init__(
+        self, control: Control, driver: DriverFiles, allotment: Allotment, training_cpus: int, last_cpus: int
+    ) -> None:
         self.control, self.driver, self.allotment = control, driver, allotment
-        self._cpus = {"plain": 1, "inference": allotment.cpus, "training": training_cpus}
+        self._cpus = {"plain": 1, "inference": allotment.cpus, "training": training_cpus, "last": last_cpus}
         self._alone = training_cpus > allotment.cpus
         self._refs: dict[str, Any] = {}
         self._open: dict[Any, Stage] = {}
@@ -92,8 +94,9 @@ class StageRunner:
             if stage.done or stage.key in self._refs:
                 continue
             needs = [key for artifact in listed(stage.inputs) if (key := artifact.made_by) and key in self._refs]
+            kind = "last" if stage.published and stage.kind == "inference" else stage.kind
             options = {
-                "num_cpus": self._cpus[stage.kind],
+                "num_cpus": self._cpus[kind],
                 "num_gpus": 0 if stage.kind == "plain" else self.allotment.gpus,
             }
             with self._lock:
@@ -104,7 +107,7 @@ class StageRunner:
                 elif stage.kind == "inference" and self._alone and len(needs) == 1 and needs[0] in self._actors:
                     self._actors[stage.key] = self._actors[needs[0]]  # It has every CPU, and its imports are done.
                 actor = self._actors.get(stage.key)
-                threads = self._cpus["training" if actor else stage.kind]
+                threads = self._cpus["training" if actor else kind]
                 order = _Order(stage, self.driver, self.control.folder.stages / stage.key, threads)
                 start = actor.execute if actor else _task.options(**options)
                 ref = start.remote(order, *self._first, *(self._refs[key] for key in dict.fromkeys(needs)))

@@ -116,6 +116,7 @@ def trial(way: str, planted: bool, seed: int, workspace: str, examined: int) -> 
     sentences, hosts = plant(text, later, rng) if planted else (text.sentences, [])
     speeches = pd.Series(sentences).groupby(text.document).agg(" ".join).tolist()
     settings = {"change.candidates": examined * 3 // 4, "change.controls": examined // 4}
+    settings["change.finalists"] = examined * 130 // 400
     with contextlib.redirect_stdout(None):
         ranking = rank(as_table(speeches, later, way, rng), workspace=workspace, settings=settings)
     others = ranking[ranking.p_value.notna() & ~ranking.word.isin([*hosts, FILLER.lower()] if planted else [])]

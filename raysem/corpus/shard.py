@@ -12,7 +12,7 @@ import pyarrow as pa
 from pyarrow import parquet
 
 from raysem.corpus.records import Passage, Sentence
-from raysem.corpus.words import sentences_of, word_spans
+from raysem.corpus.words import initial_words, sentences_of, word_spans
 
 PASSAGES, SENTENCES, FORMS, TOKENS = "passages.parquet", "sentences.parquet", "forms.parquet", "tokens.npz"
 OWN = "."
@@ -55,6 +55,7 @@ def passage_table(passages: Sequence[Filed], words: Sequence[int]) -> pa.Table:
 def write_shard(folder: Path, passages: Sequence[Filed]) -> int:
     """Returns its number of words."""
     texts, owners, lengths, edges, written = list[str](), array("i"), array("i"), array("i"), list[str]()
+    initial: list[int] = []
     for number, (_, passage) in enumerate(passages):
         for text, tokens in _sentences(passage):
             if isinstance(tokens, str):
@@ -64,6 +65,8 @@ def write_shard(folder: Path, passages: Sequence[Filed]) -> int:
                 spans = [token[:2] for token in tokens]
                 written += [f"{text[start:end]}\0{lemma}\0{tag}" for start, end, lemma, tag in tokens]
             if spans:
+                first = len(written) - len(spans)
+                initial += [first + number for number in initial_words(text, spans)]
                 texts.append(text)
                 owners.append(number)
                 lengths.append(len(spans))
@@ -71,7 +74,7 @@ def write_shard(folder: Path, passages: Sequence[Filed]) -> int:
     starts = np.cumsum([0, *lengths])
     spans = pa.LargeListArray.from_arrays(2 * starts, np.asarray(edges))
     parquet.write_table(pa.table({"text": pa.array(texts, pa.large_string()), "spans": spans}), folder / SENTENCES)
-    forms = _write_forms(folder / FORMS, written, starts[:-1])
+    forms = _write_forms(folder / FORMS, written, initial)
     np.savez(folder / TOKENS, forms=forms, lengths=lengths, passages=owners)
     words = np.bincount(owners, lengths, len(passages)).astype(int).tolist()
     parquet.write_table(passage_table(passages, words), folder / PASSAGES)
@@ -82,11 +85,11 @@ def _sentences(passage: Passage) -> Iterator[Sentence]:
     return iter(passage.sentences) if passage.sentences else map(Sentence, sentences_of(passage.prose))
 
 
-def _write_forms(path: Path, written: list[str], sentence_starts: np.ndarray) -> np.ndarray:
-    """A form is a spelling with its lemma and tag, at the start of a sentence or not. Returns each token's."""
+def _write_forms(path: Path, written: list[str], initial: list[int]) -> np.ndarray:
+    """A form is a spelling with its lemma and tag, where any word may have a capital or not. Returns each token's."""
     encoded = pa.array(written, pa.large_string()).dictionary_encode()
     codes = 2 * encoded.indices.to_numpy()
-    codes[sentence_starts] += 1
+    codes[initial] += 1
     counts = np.bincount(codes)
     used = np.flatnonzero(counts)
     parquet.write_table(

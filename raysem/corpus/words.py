@@ -2,7 +2,8 @@
 
 import html
 import re
-from collections.abc import Iterator
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import accumulate, pairwise
 
@@ -61,9 +62,16 @@ def _parts(word: str) -> list[tuple[int, int]]:
     return [(start, end) for start, end in pairwise(edges) if _WORD.match(word, start, end)]
 
 
+def initial_words(sentence: str, spans: Sequence[tuple[int, int]]) -> set[int]:
+    """The numbers of the words whose capital says nothing: the first, and those that may open direct speech."""
+    numbers = {bisect_left(spans, (found.end(), 0)) for found in _OPENS.finditer(sentence)}
+    return {0, *numbers} - {len(spans)}
+
+
 def join_words(words: list[str]) -> str:
     """With spaces, but for clitics and in scripts that have none."""
     return _NO_SPACE.sub("", " ".join(words))
 
 
+_OPENS = regex.compile(r"""[:?!–—"„“‚‘«»‹›] ?(?=\p{Lu})""")
 _NO_SPACE = regex.compile(rf" (?:(?=')|(?<=' )|(?=[{_UNSPACED}])(?<=[{_UNSPACED}] ))")

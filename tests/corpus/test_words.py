@@ -99,6 +99,12 @@ def test_a_capital_tells_german_nouns_from_verbs(tmp_path):
     assert two(tmp_path, text, "ein weg", words="Weg", language="de").counts == {"Weg": [4, 1]}
 
 
+@pytest.mark.parametrize("opening", [": ", ": »", ", „", ' "', " – "])
+def test_a_verb_that_opens_direct_speech_is_no_noun(tmp_path, opening):
+    text = f"Du hast es, und du hast mehr. Er lief in Hast fort. Da fragte sie{opening}Hast du es?"
+    assert two(tmp_path, text, "Die Hast ist da.", words="Hast", language="de").counts == {"Hast": [1, 1]}
+
+
 def test_inflected_forms_are_found_or_listed(tmp_path):
     def forms(words, **options):
         return two(

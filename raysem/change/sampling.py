@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from pyarrow import compute
 
 from raysem.corpus.concordance import view
 from raysem.corpus.era import EraText
@@ -70,13 +71,19 @@ def occurrences(
     return found
 
 
+def _codes(words: Words, seed: int) -> Numbers:
+    """A random number for each form's spelling in lower case. Few at a time become Python's strings."""
+    lower, key = compute.utf8_lower(words.spellings), f"{seed % 10**16:016}"
+    parts = (lower[at : at + 2**16].to_numpy(zero_copy_only=False) for at in range(0, len(lower), 2**16))
+    return np.concatenate([pd.util.hash_array(part, hash_key=key, categorize=False) for part in parts])
+
+
 def draw(era: EraText, words: Words, found: Mapping[str, Spans], how: Drawing) -> dict[str, list[Drawn]]:
     """Each word's usages, period by period and in random order, with no view twice and no document over its share.
 
     A usage's lot comes from the words around it, so the order of the rows does not matter.
     """
-    spellings = words.spellings.to_numpy(object)
-    codes = pd.util.hash_array(words.spellings.str.lower().to_numpy(object), hash_key=f"{how.seed % 10**16:016}")
+    codes = _codes(words, how.seed)
     held = pd.Series(era.stretches["document"]).groupby(era.stretches["period"]).nunique()
 
     def usages(places: Numbers, lengths: Numbers, share: float) -> Iterator[Drawn]:
@@ -89,8 +96,9 @@ def draw(era: EraText, words: Words, found: Mapping[str, Spans], how: Drawing) -
             if taken[document := int(documents[n])] + 1 > share:
                 continue
             place, end = int(places[n]), int(places[n] + lengths[n])
-            edges = (max(first[n], place - how.reach), place), (place, end), (end, min(stop[n], end + how.reach))
-            before, own, after = (spellings[era.forms[start:end]].tolist() for start, end in edges)
+            start = max(first[n], place - how.reach)
+            near = words.spellings.take(era.forms[start : min(stop[n], end + how.reach)]).to_pylist()
+            before, own, after = near[: place - start], near[place - start : end - start], near[end - start :]
             word = join_words(own) if own[1:] else own[0]
             joined = [left + word for left in before[-1:] if left[1:]]
             joined += [word + right for right in after[:1] if right[1:]]

@@ -5,6 +5,8 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+from pyarrow import compute, feather
 
 from raysem.corpus.capitals import nouns_as_names, read_capitals
 from raysem.corpus.counts import SURVEY, TIMELINE, Counts, Survey
@@ -171,10 +173,12 @@ class Words:
     """What each form stands for: its word, its spelling for the encoder, and whether it is `plain`, with no capital."""
 
     def __init__(self, survey: Path) -> None:
-        table = pd.read_feather(survey / _WORDS)
-        self.names: pd.Index = table.word.cat.categories
-        self.numbers: Numbers = table.word.cat.codes.to_numpy(np.int32)
-        self.spellings, self.plain = table.spelling, table.plain.to_numpy()
+        table = feather.read_table(survey / _WORDS)  # pandas would check millions of categories as Python's strings.
+        words = table["word"].combine_chunks()
+        self.names: pa.Array = words.dictionary
+        self.numbers: Numbers = words.indices.to_numpy().astype(np.int32)
+        self.spellings: pa.Array = table["spelling"].combine_chunks()
+        self.plain = table["plain"].to_numpy()
         targets, phrases = read_json(survey / _TARGETS)
         self.targets: dict[str, list[int]] = targets
         self.phrases: dict[str, list[list[int]]] = phrases
@@ -188,6 +192,6 @@ class Words:
 
     def rows(self, words: Sequence[str]) -> Numbers:
         """For each form of a `joined` era, the place of its word among `words`, or -1."""
-        index = pd.Index(words, dtype=str)
-        of_phrases = index.get_indexer(pd.Index(list(self.phrases), dtype=str))
-        return np.r_[index.get_indexer(self.names)[self.numbers], of_phrases, -1].astype(np.int32)
+        wanted, phrases = (pa.array(list(own), self.names.type) for own in (words, self.phrases))
+        of_names, of_phrases = (compute.index_in(own, wanted).fill_null(-1).to_numpy() for own in (self.names, phrases))
+        return np.r_[of_names[self.numbers], of_phrases, -1].astype(np.int32)

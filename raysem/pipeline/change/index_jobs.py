@@ -42,7 +42,7 @@ def cut_file(job: Job, root: Path, names: list[str], layout: Layout, text_column
     write_json(job.out / FOUND, write_pieces(job.out, _passages(root, names, layout, text_column), size))
 
 
-@versioned([1, READERS])
+@versioned([2, READERS])
 def index_shard(job: Job, root: Path, names: list[str], layout: Layout, text_column: str | None) -> None:
     """With no `names`, `root` is a piece of a large file."""
     from raysem.corpus.shard import read_piece, write_shard
@@ -130,7 +130,7 @@ def training_texts(job: Job, survey: Path, era: Path, published: list[Path]) -> 
             " ".join(labelled.get(word, word) for word in own.split()) if "_" in own else own for own in sentences
         )
         if published
-        else map(join_words, text.pieces(words.spellings.to_numpy(object), ENCODER_LINE)),
+        else map(join_words, text.pieces(words.spellings.to_numpy(zero_copy_only=False), ENCODER_LINE)),
     }
     for name, own in lines.items():
         with (job.out / name).open("w", encoding="utf-8") as file:

@@ -23,6 +23,8 @@ SELDOM, OFTEN, IN_THREE = 0.2, 0.5, 0.85
 of its usages."""
 ENOUGH = 10
 """Usages from which such a share is taken."""
+RARE, STEADY = 0.02, 0.6
+"""A capital that a word has less often is left alone. Any other is a habit unless the other era keeps that share."""
 
 
 class Capitals(NamedTuple):
@@ -107,3 +109,21 @@ def nouns_as_names(forms: pd.DataFrame, keys: Numbers, era: EraText) -> Numbers:
     named = each.index[seldom & (elsewhere["sum"] > OFTEN * elsewhere["size"])]
     places = np.flatnonzero((is_capital & np.isin(keys, named.get_level_values("word")))[era.forms])
     return places[pd.MultiIndex.from_arrays([keys[era.forms[places]], era.document_at(places)]).isin(named)]
+
+
+def habitual_capitals(forms: pd.DataFrame, keys: Numbers, ends: Sequence[EraText]) -> NDArray[np.bool_]:
+    """By key, whether one era gives it a capital where the other, after the same word, gives none."""
+    size, is_capital = int(keys.max()) + 1, (forms.case == Case.CAPITAL).to_numpy()
+    inner = ~forms.initial.to_numpy() & (is_capital | (forms.case == Case.LOWER).to_numpy())
+    capitals, totals = (np.bincount(keys, forms["count"] * own, size) for own in (inner & is_capital, inner))
+    mixed, each = inner & ((capitals > RARE * totals) & (2 * capitals < totals))[keys], []
+    for era in ends:
+        places = np.flatnonzero(mixed[era.forms[1:]]) + 1
+        pairs = keys[era.forms[places]].astype(np.int64) * size + keys[era.forms[places - 1]]
+        each.append(pd.Series(is_capital[era.forms[places]]).groupby(pairs).agg(["sum", "size", "mean"]))
+    first, last = each[0].align(each[1], join="inner", axis=0)
+    words, habitual = first.index.to_numpy() // size, np.zeros(size, bool)
+    for own, other in ((first, last), (last, first)):
+        found, expected = (np.bincount(words, counts, size) for counts in (own["sum"], own["size"] * other["mean"]))
+        habitual |= (found >= 2 * ENOUGH) & (expected < STEADY * found)
+    return habitual

@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import compute, feather
 
-from raysem.corpus.capitals import nouns_as_names, read_capitals
+from raysem.corpus.capitals import habitual_capitals, nouns_as_names, read_capitals
 from raysem.corpus.counts import SURVEY, TIMELINE, Counts, Survey
 from raysem.corpus.era import EraText
 from raysem.corpus.lexicon import Case, language_of, read_forms
@@ -43,8 +43,9 @@ def write_survey(
     forms["count"] = counts.sum(0)
     numbers, keys = pd.factorize(forms.key)
     capitals = read_capitals(forms, numbers, ends, language)
-    as_names = eras if capitals.meaning == "nouns" and not targets else ()
-    np.savez(folder / _NAMES, *(nouns_as_names(forms, numbers, era) for era in as_names))
+    if ranks_nouns := capitals.meaning == "nouns" and not targets:
+        capitals = capitals._replace(no_noun=capitals.no_noun | habitual_capitals(forms, numbers, ends))
+    np.savez(folder / _NAMES, *(nouns_as_names(forms, numbers, era) for era in eras if ranks_nouns))
     variants = {} if exact else spelling_variants(keys, numbers, ends, capitals.usual, language)
     newer = np.arange(len(keys))
     newer[list(variants)] = list(variants.values())

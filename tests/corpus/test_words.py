@@ -163,3 +163,17 @@ def test_a_noun_is_not_sampled_from_the_documents_that_have_it_as_a_name(tmp_pat
     samples = found.samples(["Stein", "Hund"])
     assert found.survey.words["Stein"].total == [48, 48]
     assert len(samples["Hund"]) == 96 and [own.usage.before.split()[-1] for own in samples["Stein"]] == ["der"] * 84
+
+
+def test_a_capital_that_only_one_period_gives_makes_no_noun(tmp_path):
+    def text(spelt, ways):
+        lines = [
+            f"So a{n} aufs {spelt} b{n} der neue c{n} ganz neue d{n} ist weg e{n} ist weg f{n} ist weg."
+            for n in range(30)
+        ]
+        lines += [f"So g{n} der Weg h{n} der Hund." for n in range(ways)]
+        return "\n".join(lines + [f"So i{n} aufs Dach j{n} der Hund k{n} aufs Haus." for n in range(40)])
+
+    words = two(tmp_path, text("Neue", 60), text("neue", 20), language="de").survey.words
+    assert [word for word in words if word.lower().startswith("neu")] == ["neue"] and words["neue"].total == [90, 90]
+    assert words["Weg"].total == [60, 20]

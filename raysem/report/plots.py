@@ -74,21 +74,20 @@ def search_plots(summary: Summary) -> Iterator[tuple[str, bytes]]:
     """Headings, each with its plot."""
     if scores := [score for score in summary["scores"] if score["metric"] == "macro_f1"]:
         yield "The variants compared", _variants(scores)
-    for heading, measure, searches in (
-        (
-            "The effect of each searched parameter",
-            "macro-F1 on select",
-            summary["pairs"]["trials"] if summary["pairs"] else {},
-        ),
-        ("The effect of each searched setting of the change track", "mean ρ", {"trial": summary["search"]}),
-    ):
-        trials: dict[str, list[TrialSummary]] = {}
-        for subject, own in searches.items():
-            trials.setdefault(subject.partition("@")[0], []).extend(
-                trial for trial in own if trial["score"] is not None
-            )
-        if searched := list(dict.fromkeys(key for own in trials.values() for trial in own for key in trial["params"])):
-            yield heading, _parameters(searched, trials, measure)
+    pairs = summary["pairs"]["trials"] if summary["pairs"] else {}
+    yield from _effects("The effect of each searched parameter", "macro-F1 on select", pairs)
+    yield from _effects(
+        "The effect of each searched setting of the change track", "mean ρ", {"trial": summary["search"]}
+    )
+
+
+def _effects(heading: str, measure: str, searches: Mapping[str, Sequence[TrialSummary]]) -> Iterator[tuple[str, bytes]]:
+    """A variant's folds are shown together. With nothing searched, there is no plot."""
+    trials: dict[str, list[TrialSummary]] = {}
+    for subject, own in searches.items():
+        trials.setdefault(subject.partition("@")[0], []).extend(trial for trial in own if trial["score"] is not None)
+    if searched := list(dict.fromkeys(key for own in trials.values() for trial in own for key in trial["params"])):
+        yield heading, _svg(parameters_figure(searched, trials, measure))
 
 
 def _variants(scores: Sequence[ScoreRow]) -> bytes:
@@ -102,7 +101,7 @@ def _variants(scores: Sequence[ScoreRow]) -> bytes:
     return _svg(figure)
 
 
-def _parameters(searched: Sequence[str], trials: Mapping[str, Sequence[TrialSummary]], measure: str) -> bytes:
+def parameters_figure(searched: Sequence[str], trials: Mapping[str, Sequence[TrialSummary]], measure: str) -> Any:
     """Each trial's score, against each of its parameters. A pruned one is a cross."""
     from matplotlib.ticker import LogLocator, NullFormatter
 
@@ -131,4 +130,4 @@ def _parameters(searched: Sequence[str], trials: Mapping[str, Sequence[TrialSumm
         axes.tick_params("x", labelrotation=30)
         axes.set(xlabel=key, ylabel=measure)
     figure.legend(legend.values(), legend, loc="outside right upper", frameon=False)
-    return _svg(figure)
+    return figure

@@ -119,8 +119,10 @@ def trial(way: str, planted: bool, seed: int, workspace: str, examined: int) -> 
     settings["change.finalists"] = examined * 130 // 400
     with contextlib.redirect_stdout(None):
         ranking = rank(as_table(speeches, later, way, rng), workspace=workspace, settings=settings)
-    others = ranking[ranking.p_value.notna() & ~ranking.word.isin([*hosts, FILLER.lower()] if planted else [])]
-    found = f", {ranking.word[:40].isin(hosts).sum()} of {len(hosts)} planted words in the top 40" * planted
+    # A host is one form, and the ranking is of lemmas.
+    is_host = ranking.forms.map(lambda forms: bool({form.lower() for form in forms}.intersection(hosts)))
+    others = ranking[ranking.p_value.notna() & ~is_host & (ranking.word != FILLER.lower() * planted)]
+    found = f", {is_host[:40].sum()} of {len(hosts)} planted words in the top 40" * planted
     marked = others.word[others.changed == 1].tolist()
     return f"{way}: {len(marked)} of {len(others)} examined words wrongly marked {marked}{found}"
 

@@ -10,15 +10,18 @@ from test_inventory import around
 from raysem.change.samples import Sighting
 from raysem.data.records import Usage
 from raysem.notebook import study
-from raysem.senses.first_look import promise
+from raysem.senses.first_look import by_promise, glimpse
 
 
-def test_a_sense_that_moves_promises_most_even_if_it_goes_back():
+def test_words_whose_senses_move_come_first_even_if_they_go_back_or_lie_within_the_grain():
     periods = np.repeat(np.arange(8), 6)
     sample = [Sighting(usage := Usage("a", 0, 1), usage, period, "", "") for period in periods]
-    cases = [periods * 0, np.arange(48) % 2, periods >= 4, (periods >= 2) & (periods < 6)]
-    one, steady, moved, reverted = (promise(sample, around(own.astype(int), noise=0.03), 0.3, 1) for own in cases)
-    assert max(one, steady) < 0.01 and min(moved, reverted) > 0.6
+    cases = {"one": periods * 0, "steady": np.arange(48) % 2, "reverts": (periods >= 2) & (periods < 6)}
+    vectors = {word: around(own.astype(int), noise=0.03) for word, own in cases.items()}
+    vectors |= {"near": around(periods // 4, 0.1, 0.03), "two": around(periods * 0, noise=0.03, seed=1)}
+    glimpses = {word: glimpse(sample, own, 0.3, 1) for word, own in vectors.items()}
+    assert by_promise(glimpses)[:2] == ["reverts", "near"] and glimpses["near"].shift == 0
+    assert abs(glimpses["one"].moved) < 0.005 and glimpses["reverts"].shift > 0.6
 
 
 def test_finalists_get_their_whole_samples_and_the_others_the_start_of_theirs(encoder, tmp_path):

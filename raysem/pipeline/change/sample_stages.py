@@ -28,7 +28,7 @@ class Sampled(NamedTuple):
 
 
 class FirstLook(NamedTuple):
-    """`stages` embed a few usages of each word into `vectors`, and `choice` finds how much each word promises."""
+    """`stages` embed a few usages of each word into `vectors`, and `choice` lists the words by their promise."""
 
     samples: Stage
     stages: list[Stage]
@@ -92,8 +92,7 @@ def first_look(plan: DatasetPlan, text: TextPlan, samples: Stage, embedder: Embe
 def sampling(plan: DatasetPlan, text: TextPlan, seed: int, look: FirstLook | None) -> Stage:
     """After a first look, all but the finalists keep their few usages. Controls get as many as a usual listed word."""
     if look:
-        promises = read_json(look.choice.output.path / FOUND)
-        settled = sorted(promises, key=lambda word: (-promises[word], word))[plan.config.finalists :]
+        settled = read_json(look.choice.output.path / FOUND)[plan.config.finalists :]
         return _samples(plan, text, seed, sorted(settled), look.samples.settings["few"], look.samples, "samples")
     if text.words.vocabulary or not text.words.controls:
         return _samples(plan, text, seed, [], None, None, "samples")

@@ -12,18 +12,16 @@ from raysem.files import write_json
 from raysem.pipeline.embedding import embedded
 from raysem.pipeline.stages import FOUND, Job, versioned
 from raysem.senses.dictionary import make_dictionaries, save_dictionaries
-from raysem.senses.first_look import promise
+from raysem.senses.first_look import by_promise, glimpse
 from raysem.senses.glossary import Glossary
 
 
-@versioned(1)
+@versioned(2)
 def look_first(
     job: Job, samples: list[Path], shards: list[Path], targets: list[str], grain: float | None, coarseness: float
 ) -> None:
-    promises = [
-        promise(own, vectors_at(shards, places), grain, coarseness) for own, places in map(read_sample, samples)
-    ]
-    write_json(job.out / FOUND, dict(zip(targets, promises, strict=True)))
+    found = (glimpse(own, vectors_at(shards, places), grain, coarseness) for own, places in map(read_sample, samples))
+    write_json(job.out / FOUND, by_promise(dict(zip(targets, found, strict=True))))
 
 
 @versioned(3)

@@ -93,7 +93,7 @@ class Centre(NamedTuple):
     @classmethod
     def of(cls, parts: Iterable[NDArray[np.float32]]) -> "Centre":
         totals, counts = zip(*((rows.sum(0, np.float64), len(rows)) for rows in parts), strict=True)
-        return cls(np.sum(totals, axis=0), sum(counts))
+        return cls(np.sum(totals, axis=0, dtype=np.float64), sum(counts))
 
     def without(self, own: NDArray[np.float32]) -> Vectors:
         """The mean of the other vectors, or 0 if there are none."""

@@ -42,7 +42,7 @@ def telling(sample: Sequence[Sighting], vectors: NDArray[np.float32], periods: i
 
 def _telling(sample: Sequence[Sighting], units: Vectors, inside: NDArray[np.bool_]) -> list[int]:
     """No two share a document or a phrase."""
-    own = (units[inside].sum(0) - units[inside]) / max(inside.sum() - 1, 1)
+    own = (units[inside].sum(0) - units[inside]) / max(int(inside.sum()) - 1, 1)
     margins = np.einsum("ij,ij->i", units[inside], own - units[~inside].mean(0))
     best, seen = [], set[object]()
     for row in np.flatnonzero(inside)[np.argsort(-margins)].tolist():

@@ -75,7 +75,7 @@ def choose_controls(pool: Mapping[str, float], wanted: Collection[float], count:
     rng = random.Random(seed)
     free = sorted(rng.sample(sorted(pool), len(pool)), key=pool.__getitem__)
     chosen = []
-    for aim in np.quantile(list(wanted), (np.arange(count) + 0.5) / max(count, 1))[: len(free)]:
+    for aim in np.quantile(list(wanted), (np.arange(count) + 0.5) / max(count, 1))[: len(free)].tolist():
         chosen.append(
             free.pop(min(max(bisect(free, aim, key=pool.__getitem__) + rng.randint(-5, 4), 0), len(free) - 1))
         )

@@ -56,7 +56,7 @@ def as_written(era: EraText, usages: Sequence[tuple[int, int]], shards: Sequence
     shard, row, document = (stretches[name][near] for name in ("shard", "row", "document"))
     word = stretches["word"][own] + places - stretches["start"][own]
     texts, spans = np.empty(near.shape, object), np.empty((len(places), 2), int)
-    for number in np.unique(shard):
+    for number in np.unique(shard).tolist():
         table, here = parquet.read_table(shards[number]), shard == number
         texts[here] = table["text"].take(row[here]).to_pylist()
         if (inside := here[:, 1]).any():

@@ -38,7 +38,8 @@ def make_batch(
 ) -> Batch:
     """The length is rounded up to a `multiple`, though not past `limit`, and `real` to one with spare first places."""
     lengths = np.array([len(row.ids) for row in rows])
-    mask = np.arange(max(lengths.max(), min(lengths.max() + -lengths.max() % multiple, limit))) < lengths[:, None]
+    longest = int(lengths.max())
+    mask = np.arange(max(longest, min(longest + -longest % multiple, limit))) < lengths[:, None]
     ids, types = np.full(mask.shape, pad), np.zeros(mask.shape, dtype=np.int64)
     ids[mask], types[mask] = [n for row in rows for n in row.ids], [n for row in rows for n in row.types]
     read, targets = [[0] for _ in rows], [list[tuple[int, int]]() for _ in rows]
@@ -47,7 +48,7 @@ def make_batch(
             ranges.append((len(places), len(places) + stop - start))
             places.extend(range(start, stop))
     slots = mask.cumsum().reshape(mask.shape) - 1
-    real = np.pad(np.flatnonzero(mask), (0, -lengths.sum() % real_multiple))
+    real = np.pad(np.flatnonzero(mask), (0, -int(lengths.sum()) % real_multiple))
     arrays = ids, types, mask, real, slots, _filled(read), _filled(targets)
     return Batch(*(to_device(array, device) for array in arrays))
 

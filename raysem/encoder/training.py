@@ -97,7 +97,7 @@ def epoch_batches(
     """An epoch's batches, which depend on nothing but the arguments: the step alone gives the data position."""
     rng, size = np.random.default_rng([seed, epoch]), settings.batch_size
     groups = groups or [[index] for index in range(len(lengths))]
-    groups = [groups[number] for number in rng.permutation(len(groups))]
+    groups = [groups[number] for number in rng.permutation(len(groups)).tolist()]
     if settings.group_by_length:
         pools = (groups[at : at + size * LENGTH_POOL] for at in range(0, len(groups), size * LENGTH_POOL))
         groups = [group for pool in pools for group in sorted(pool, key=lambda group: lengths[group[0]])]

@@ -4,7 +4,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Generic, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,7 +19,6 @@ from raysem.pairs.experts import SymbolTable
 from raysem.pairs.lexicon import Lexicon
 from raysem.pairs.settings import Expert, PairSettings
 
-E = TypeVar("E")
 Criterion = Callable[[Tensor, Tensor], Tensor]
 """From a batch's logits or cosines, and its labels, to its loss."""
 
@@ -29,12 +27,12 @@ def cleaned(pairs: Sequence[Pair], settings: PairSettings) -> Sequence[Pair]:
     return [clean_pair(pair) for pair in pairs] if settings.clean else pairs
 
 
-def in_parts(examples: Sequence[E]) -> Iterator[Sequence[E]]:
+def in_parts[E](examples: Sequence[E]) -> Iterator[Sequence[E]]:
     """Within a part, a text that several pairs share is read once. Its size bounds the vectors that are held."""
     return (examples[at : at + 10_000] for at in range(0, len(examples), 10_000))
 
 
-class PairModel(nn.Module, ABC, Generic[E]):
+class PairModel[E](nn.Module, ABC):
     """A model of pairs. `E` is a pair in the form in which the model reads it."""
 
     def __init__(self, encoder: Path, settings: PairSettings, vocabularies: Mapping[Expert, SymbolTable]) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, TypedDict, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, TypedDict
 
 from pydantic_core import to_jsonable_python
 
@@ -23,10 +23,8 @@ _NEUTRAL = {"precision": "float32", "adapter_rank": None}
 """Settings that came after their jobs, at the values with which those give what they gave before. They are no part of
 a key, so that cached results and checkpoints outlive a setting's arrival."""
 
-Function = TypeVar("Function", bound=Callable[..., object])
 
-
-def versioned(version: object) -> Callable[[Function], Function]:
+def versioned[Function: Callable[..., object]](version: object) -> Callable[[Function], Function]:
     """Marks a function whose results are cached. Raise its `version` when it, or anything that it calls, would give
     another result for the same inputs and settings. Only what depends on it is then done again."""
 

@@ -82,7 +82,7 @@ def _settled(units: Vectors, groups: Senses) -> Senses:
     """Each usage moves to the nearest mean of a group that is large enough, a few times over."""
     for _ in range(ROUNDS):
         sizes = np.bincount(groups)
-        least = min(max(LEAST_USAGES, LEAST_SHARE * len(units)), sizes.max())
+        least = min(max(LEAST_USAGES, LEAST_SHARE * len(units)), int(sizes.max()))
         groups = nearest(units, means_of(units, groups, np.flatnonzero(sizes >= least)))
     return groups
 

@@ -10,7 +10,7 @@ from statistics import median
 
 import torch
 
-from . import change, pairs, processes, ranking, time_to_score
+from . import change, cuda, pairs, processes, ranking, time_to_score
 from .bench import Bench, Race
 from .processor import instruction_sets
 
@@ -28,7 +28,7 @@ RACES = {
     "predict": (pairs.predict, 2),
 }
 EXTRAS = {"mpe": (change.mpe, 10), "workers": (processes.workers, 1.7), "word-workers": (processes.word_workers, 1.7)}
-ON_A_GPU = ["train-base", "train-moe", "predict"]
+ON_A_GPU = {"embed": (cuda.embed, 2)} | {name: RACES[name] for name in ("train-base", "train-moe", "predict")}
 
 
 def run(race: Race, repeats: int, patience: float) -> dict[str, object]:
@@ -69,7 +69,7 @@ def main() -> None:
             if name == "commands":
                 results += processes.commands(bench, options.repeats)
                 continue
-            prepare, target = (RACES | EXTRAS)[name]
+            prepare, target = (RACES | EXTRAS | (ON_A_GPU if options.cuda else {}))[name]
             sizes = {}
             for size in [options.size] if options.size else ["small", "large"]:
                 sizes[size] = run(prepare(bench, size == "large"), options.repeats, options.patience)

@@ -9,6 +9,7 @@ import torch
 
 from raysem.change.settings import ClassifierSettings
 from raysem.change.time_classifier import TimeClassifier
+from raysem.corpus.unlabelled import words_in
 from raysem.data.vectors import VectorTable
 from raysem.encoder.fgm import backward_with_fgm
 from raysem.encoder.model import Encoder, pool
@@ -79,3 +80,32 @@ def test_the_time_classifier_learns_on_the_gpu(encoder, tmp_path):
         text.write_text(f"the {text.name} of music\n" * 100)
     classifier = TimeClassifier(encoder, ClassifierSettings(lr_encoder=0.01, epochs=8)).cuda()
     assert list(classifier.fit(texts, Saving(Shelf(tmp_path / "shelf"))))[-1].history[-1]["accuracy"] == 1
+
+
+@pytest.mark.parametrize("frozen", [0, 1])
+@pytest.mark.parametrize("family", ["xlm-roberta", "deberta-v2"])
+def test_adapters_learn_senses_on_the_gpu_as_on_the_cpu_and_resume(family, frozen, tmp_path):
+    encoder = tiny.write_encoder(tmp_path / "encoder", family, width=64)
+    splits, _ = make_splits(tiny.pairs(["zebra"]), [], None, None, senses=tiny.senses(), held_out=0.2, seed=0)
+    settings = {"architecture": "bi", "adapter_rank": 4, "vector_size": 8, "frozen_layers": frozen, "epochs": 3}
+    settings |= {"batch_tokens": 200, "dropout": 0, "fgm_epsilon": 0, "lr_encoder": 1e-3, "lr_experts": 1e-3}
+    cpu, whole, broken, resumed = (
+        PairTrial(PairSettings(**settings), splits, encoder=encoder, lexicon=Lexicon(encoder / "none"), device=device)
+        for device in ("cpu", "cuda", "cuda", "cuda")
+    )
+    losses = [
+        [row["train_loss"] for row in list(trial.train(Saving(Shelf(tmp_path / name))))[-1].history]
+        for name, trial in (("cpu", cpu), ("whole", whole))
+    ]
+    assert losses[1] == pytest.approx(losses[0], rel=0.1) and losses[1][-1] < losses[1][0]
+    next(step for step in broken.train(Saving(Shelf(tmp_path / "broken"), every_seconds=0)) if step.step == 20)
+    first, *_ = resumed.train(Saving(Shelf(tmp_path / "broken")))
+    assert first.step == 20 and distance(resumed.model.parameters(), whole.model.parameters()) < 1e-3
+
+
+@pytest.mark.parametrize("precision", ["int8", "bfloat16", "float32", "exact"])
+def test_every_precision_embeds_repeated_texts_as_the_cpu_does(precision, wide_encoder):
+    usages = [usage for text in tiny.corpus(False)[:300] * 2 for usage in words_in(text)]
+    expected = Encoder(wide_encoder, max_length=64, precision="exact").fix().embed(usages)
+    found = Encoder(wide_encoder, max_length=64, precision=precision).fix().to("cuda").embed(usages)
+    np.testing.assert_allclose(found, expected, atol=1e-4 if precision == "exact" else 0.03)

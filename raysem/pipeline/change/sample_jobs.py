@@ -1,7 +1,6 @@
 """The functions of the stages that take usages from the index. Each imports what is heavy itself."""
 
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 
@@ -16,8 +15,6 @@ from raysem.senses.turnover import Turnover, new_and_gone
 
 TURNOVER = "turnover.json"
 EXAMPLES = 5
-
-Item = TypeVar("Item")
 
 
 @versioned(3)
@@ -112,6 +109,6 @@ def turnover(
     write_json(job.out / TURNOVER, listed)
 
 
-def _spread(items: list[Item]) -> list[Item]:
+def _spread[Item](items: list[Item]) -> list[Item]:
     """A few, with the first and the last."""
     return [items[round(n)] for n in np.linspace(0, len(items) - 1, min(EXAMPLES, len(items)))]

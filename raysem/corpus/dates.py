@@ -176,5 +176,5 @@ def possible_days(cell: str, *, years_only: bool) -> list[Day]:
     try:
         defaults = datetime(2000, 1, 1), datetime(2000, 12, 31)
         return [parse(text, default=day, dayfirst=order).timetuple()[:3] for order in orders for day in defaults]
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         raise ValueError(f'"{cell}" cannot be read as a date. {_ADVICE}') from None

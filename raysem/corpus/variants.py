@@ -81,7 +81,7 @@ def _candidates(keys: pd.Index, counts: Numbers, capital: np.ndarray, language: 
     pairs = table.merge(table.rename(columns={"old": "new"}), on=["skeleton", "capital"])
     pairs = pairs[(pairs.old != pairs.new) & (counts[0, pairs.old] > 0) & (counts[1, pairs.new] > 0)]
     pairs = pairs.iloc[np.lexsort((-counts[1, pairs.new], -counts[0, pairs.old]))]
-    return pairs.assign(edit=list(map(_edit, keys[pairs.old].tolist(), keys[pairs.new].tolist())))
+    return pairs.assign(edit=list(map(_edit, keys[pairs.old].tolist(), keys[pairs.new].tolist(), strict=True)))
 
 
 def _skeletons(words: list[str], rules: Sequence[Edit]) -> list[str]:
@@ -101,7 +101,7 @@ def _edit(old: str, new: str) -> Edit:
 
 
 def _shared(one: str, other: str) -> int:
-    return sum(takewhile(bool, map(str.__eq__, one, other)))
+    return sum(takewhile(bool, map(str.__eq__, one, other, strict=False)))
 
 
 def _learned(fell: list[str], rose: list[str], frequent: set[str]) -> Iterator[Edit]:

@@ -139,7 +139,7 @@ def _wic_fields(place: str, line: str) -> Fields:
             # WiC counts tokens between plain spaces only: a no-break space is part of a token.
             start, end = list(re.finditer("[^ ]+", text))[int(position)].span()
             fields |= {f"text{n}": text, f"start{n}": start, f"end{n}": end}
-    except (ValueError, IndexError):
+    except ValueError, IndexError:
         raise InputError(f"{place}: expected word, class, two token positions and two texts. Fix the line.") from None
     return fields
 

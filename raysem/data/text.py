@@ -5,6 +5,7 @@ import re
 import unicodedata
 import zlib
 from collections.abc import Iterable, Iterator
+from compression import zstd
 from contextlib import contextmanager
 from itertools import chain, islice
 from pathlib import Path
@@ -18,7 +19,9 @@ from raysem.errors import InputError
 MAX_LINE = 50_000_000
 LONGEST_SENTENCE = 5_000
 """Characters. A longer one is cut up."""
-COMPRESSED = (".gz", ".bz2", ".xz")
+COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
+_LONG_WINDOW = {"options": {zstd.DecompressionParameter.window_log_max: 31}}
+"""Reddit's dumps are packed with a window of 2 GB, which zstd refuses by default."""
 
 # A hyphen joins a compound (foot-ball), # a homograph's number (licet#2), 't a negation (won't): none holds the word.
 WORD = regex.compile(r"\w+(?:[-#]\w+)*(?:['’]t\b)?")
@@ -39,15 +42,16 @@ def plain_name(path: Path) -> str:
 @contextmanager
 def opened(path: Path, mode: str = "r") -> Iterator[Any]:
     """A plain or compressed file, as UTF-8 text or as bytes. What goes wrong while it is read is an `InputError`."""
+    encoding, options = None if "b" in mode else "utf-8-sig", _LONG_WINDOW if path.suffix.lower() == ".zst" else None
     try:
-        with smart_open.open(path.absolute(), mode, encoding=None if "b" in mode else "utf-8-sig") as stream:
+        with smart_open.open(path.absolute(), mode, encoding=encoding, compression_kwargs=options) as stream:
             yield stream
     except UnicodeDecodeError as error:
         near = error.object[max(error.start - 20, 0) : error.end + 20]
         raise InputError(f"{path}: not UTF-8 text, near {near!r}. Save the file as UTF-8.") from None
     except (FileNotFoundError, IsADirectoryError, NotADirectoryError, PermissionError) as error:
         raise InputError(f"{path}: {error.strerror}. Give the path of a readable file.") from None
-    except (EOFError, OSError, zlib.error, lzma.LZMAError) as error:
+    except (EOFError, OSError, zlib.error, lzma.LZMAError, zstd.ZstdError) as error:
         raise InputError(f"{path}: the file is cut short or damaged ({error}). Get a new copy.") from None
 
 

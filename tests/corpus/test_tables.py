@@ -4,6 +4,7 @@ import csv
 import gzip
 import io
 import json
+from compression import zstd
 from datetime import date
 
 import openpyxl
@@ -41,6 +42,12 @@ def workbook(**sheets):
     return stream.getvalue()
 
 
+def long_window(text):
+    """As Reddit's dumps are packed: a stream of unstated length, with a window of 2 GB."""
+    packer = zstd.ZstdCompressor(options={zstd.CompressionParameter.window_log: 31})
+    return packer.compress(text.encode()) + packer.flush()
+
+
 @pytest.mark.parametrize(
     ("name", "content"),
     [
@@ -52,6 +59,7 @@ def workbook(**sheets):
         ("t.csv", table(spelling="{:%Y%m%d}")),
         ("t.csv", table(spelling="{:%a %b %d 20:19:24 +0000 %Y}")),
         ("t.csv.gz", gzip.compress(table(spelling="{:%m/%d/%Y}").encode())),
+        ("t.csv.zst", long_window(table())),
         ("t.jsonl", "".join(json.dumps({"Text": text, "year": day.year}) + "\n\n" for day, text in ROWS)),
         ("t.parquet", pd.DataFrame(ROWS, columns=["created_at", "body"]).to_parquet()),
         ("t.txt", table("\t", ("reference-year", "text"), "{:%Y}")),
@@ -79,6 +87,8 @@ def test_every_way_of_saving_a_table_gives_the_same_sentences(tmp_path, name, co
         ("t.csv", table().encode("cp1252"), PERIODS, "not UTF-8"),
         ("t.csv", table().encode("utf-16"), PERIODS, "not UTF-8"),
         ("t.csv.gz", gzip.compress(table().encode())[:-12], PERIODS, "cut short"),
+        ("t.csv.zst", long_window(table())[:-12], PERIODS, "cut short"),
+        ("t.csv.zst", table(), PERIODS, "damaged"),
         ("t.parquet", pd.DataFrame(ROWS, columns=["date", "text"]).to_parquet()[:-12], PERIODS, "cut short"),
         ("t.csv", table(spelling="{:%d/%m/%y}"), PERIODS, 'line 2: "08/01/90" has no year of four digits'),
         ("t.csv", table(spelling="{:%d/%m/%Y}"), ["1790-01..1790-06", "1999"], "line 2: .* may or may not lie in"),

@@ -93,7 +93,7 @@ def _json_lines(path: Path, wanted: Wanted) -> Iterator[Row]:
         try:
             row = {**json.loads(line)} if line.strip() else {}
             cells = _flat(with_text(dict(row)) if wanted("text") else row)
-        except (ValueError, TypeError, RecursionError):
+        except ValueError, TypeError, RecursionError:
             raise InputError(f"{path}, line {number}: not a JSON object. Write one on each line.") from None
         if "\\ud" in line or "\\uD" in line:  # A tweet that was cut inside an emoji.
             cells = {name: _HALF_A_CHARACTER.sub("\N{REPLACEMENT CHARACTER}", cell) for name, cell in cells.items()}

@@ -107,12 +107,12 @@ def kills(folder, wanted, seed):
         print(f"{moment:18}", *(f"{blow}: {tally[moment, blow]:2}" for blow in BLOWS), sep="   ")
 
 
-def many_trials(folder, trials):
+def many_trials(folder, trials, further=20):
     """Seconds between trials in each fifth of a sweep, and from a relaunch to the first finished trial."""
     options = ("--set", "change=null", "--set", "pairs.variants={s_gate: null, j_gate: null, base: {}}")
     options += ("--set", "pairs.settings={epochs: 1, batch_size: 64, evaluations_per_epoch: 1}")
     with Sweep(tiny.write_project(folder), folder / "many", *options) as sweep:
-        sweep.start("--trials", str(trials + 20))
+        sweep.start("--trials", str(trials + further))
         driver, cpu = psutil.Process(sweep.process.pid), []
         for fifth in range(6):
             reached = max(fifth * trials // 5, 2)
@@ -121,7 +121,7 @@ def many_trials(folder, trials):
         sweep.process.kill()
         sweep.process.wait()
         before, relaunched = sweep.finished(), time.time()
-        sweep.run("--trials", str(trials + 20))
+        sweep.run("--trials", str(trials + further))
         after = sweep.finished()
         assert {key: after[key] for key in before} == before
         runs = sweep.check_mirror()

@@ -23,6 +23,7 @@ parameters = RayParams(
     dashboard_agent_listen_port=0,
     include_dashboard=False,
     no_monitor=True,
+    include_log_monitor=False,
 )
 node = Node(parameters, head=not head)
 print(node.gcs_address, node.node_id[:8], flush=True)

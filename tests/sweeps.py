@@ -21,7 +21,9 @@ def environment(home, **more):
     """A private home, whose `ray_bootstrap_config.yaml` keeps Ray from asking cloud metadata addresses."""
     home.mkdir(parents=True, exist_ok=True)
     (home / "ray_bootstrap_config.yaml").write_text("{}")
-    inherited = {k: v for k, v in os.environ.items() if k not in ("RAY_ADDRESS", "MLFLOW_TRACKING_URI", "RAYSEM_DATA")}
+    # Without its bytecode, each of a sweep's processes would compile raysem anew.
+    dropped = ("RAY_ADDRESS", "MLFLOW_TRACKING_URI", "RAYSEM_DATA", "PYTHONDONTWRITEBYTECODE")
+    inherited = {name: value for name, value in os.environ.items() if name not in dropped}
     return inherited | {"HOME": str(home), "HF_HUB_OFFLINE": "1", "RAY_USAGE_STATS_REPORT_URL": "disabled://"} | more
 
 

@@ -23,6 +23,7 @@ import raysem
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 SMALL = ["--set", "change={max_usages: 3, controls: 0, candidates: 2, sgns: {dimensions: 4, epochs: 1}}"]
+SMALL += ["--set", "resources.cpus=1"]
 OTHER_PROGRAMS = ("ray ", "srun ", "until ", "head=", "source ", "exec ", "pip ")
 
 

@@ -59,7 +59,6 @@ def long_window(text):
         ("t.csv", table(spelling="{:%Y%m%d}")),
         ("t.csv", table(spelling="{:%a %b %d 20:19:24 +0000 %Y}")),
         ("t.csv.gz", gzip.compress(table(spelling="{:%m/%d/%Y}").encode())),
-        ("t.csv.zst", long_window(table())),
         ("t.jsonl", "".join(json.dumps({"Text": text, "year": day.year}) + "\n\n" for day, text in ROWS)),
         ("t.parquet", pd.DataFrame(ROWS, columns=["created_at", "body"]).to_parquet()),
         ("t.txt", table("\t", ("reference-year", "text"), "{:%Y}")),
@@ -68,8 +67,9 @@ def long_window(text):
             workbook(all=[["Speeches", None], [None, None], ["Date", "Text"], ["8 Jan 1790", ROWS[0][1]], *ROWS[1:]]),
         ),
         ("t.xlsx", workbook(one=[["year", "text"], [1790, ROWS[0][1]]], two=[["year", "text"], *ROWS[1:]])),
+        ("t.csv.zst", long_window(table())),
     ],
-    ids=range(13),
+    ids=range(14),
 )
 def test_every_way_of_saving_a_table_gives_the_same_sentences(tmp_path, name, content, request):
     found = read(tmp_path / name, content, words="bank\nmouse")
@@ -108,7 +108,7 @@ def test_every_way_of_saving_a_table_gives_the_same_sentences(tmp_path, name, co
         ("t.csv", 'year,text\n1850,"It is\n1950,a pipe of 9"\n1951,b\n', PERIODS, "line 2: a quote opens here"),
         ("t.csv", "print year,first year,text\n1850,1851,a\n", PERIODS, "may go by print year or by first year"),
     ],
-    ids=range(22),
+    ids=range(24),
 )
 def test_a_bad_table_is_refused_with_its_cause(tmp_path, name, content, periods, message):
     with pytest.raises(InputError, match=message):

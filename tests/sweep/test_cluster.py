@@ -56,7 +56,7 @@ def test_a_sweep_spreads_over_nodes_and_survives_losing_one(project, tmp_path, c
         assert {node[-8:] for node in where["words/time-classifier"] | where["words/classifier-vectors"]} <= set(nodes)
 
     options = ("--set", "change=null", "--set", "pairs.variants={base: {}, j_gate: {}}", "--trials", "1")
-    options += ("--set", "pairs.settings={epochs: 60, evaluations_per_epoch: 1}", "--address", address)
+    options += ("--set", "pairs.settings={epochs: 30, evaluations_per_epoch: 1}", "--address", address)
     with Sweep(project, tmp_path / "w", *options, **VARIABLES) as sweep:
         sweep.start().wait_for(lambda: len(sweep.checkpoints()) == 2)  # Only a trial that is running has one.
         saved = {f"{file.parts[-3]}-0": torch.load(file)["history"] for file in sweep.checkpoints()}
@@ -64,7 +64,7 @@ def test_a_sweep_spreads_over_nodes_and_survives_losing_one(project, tmp_path, c
         kill_tree(nodes[lost])
         assert "died (1). The trial resumes from its checkpoint" in sweep.finish()
         for name, trial in sweep.trials.items():
-            assert (trial.state, trial.facts["node"][-8:], len(trial.history)) == ("complete", survivor, 60)
+            assert (trial.state, trial.facts["node"][-8:], len(trial.history)) == ("complete", survivor, 30)
             assert trial.history[: len(saved[name])] == saved[name]  # With their times: none was made again.
         sweep.check_mirror()
         assert (sweep.folder.results / "model/members/j_gate/head.safetensors").exists()
@@ -85,7 +85,7 @@ def test_reading_spreads_over_nodes_and_a_kill_loses_only_the_open_shards(projec
                 for own in (tmp_path / "w/mlruns/cache").glob("[!.]*/tokens.npz")
             }
 
-        sweep.start().wait_for(lambda: len(shards()) >= 8)
+        sweep.start().wait_for(lambda: len(shards()) >= 8, pause=0.1)
         kill_tree(sweep.process)
         finished = shards()
         sweep.run()

@@ -84,5 +84,5 @@ def test_a_dead_server_holds_nothing_up_and_catches_up_later(project, tmp_path):
 
 
 def test_many_trials_resume_with_one_run_each(tmp_path):
-    *_, runs = campaign.many_trials(tmp_path, 20)
-    assert runs == 40 + 2
+    *_, runs = campaign.many_trials(tmp_path, 15, further=5)
+    assert runs == 20 + 2

@@ -71,7 +71,7 @@ def test_a_preset_runs_to_its_table(name, data, encoder):
     else:
         options = [f"change.datasets.{own}.encoder={encoder}" for own in config.change.datasets]
         options += ["change.sgns.epochs=1", f"change.theta.trials={min(config.change.theta.trials, 4)}"]
-    arguments = [part for option in [*options, "resources.cpus=2"] for part in ("--set", option)]
+    arguments = [part for option in [*options, "resources.cpus=1"] for part in ("--set", option)]
     with Sweep(name, data / "work", *arguments, name=name, RAYSEM_DATA=str(data)) as sweep:
         table = sweep.run().partition(f"{config.paper.title}: this sweep (the paper)")[2]
     for subject, figures in config.paper.figures.items():

@@ -13,6 +13,9 @@ def test_a_head_starts_its_services_through_the_replaced_methods():
     started = inspect.getsource(Node.start_head_processes) + inspect.getsource(Node.start_ray_processes)
     with ray_private.without_api_server():
         assert "self.start_api_server(" in started and not inspect.isfunction(Node.start_api_server)
+    with ray_private.without_monitors():
+        for name in ("start_monitor", "start_log_monitor"):
+            assert f"self.{name}(" in started and not inspect.isfunction(getattr(Node, name))
     with ray_private.without_agent_servers():
         assert ray._private.utils.get_dashboard_dependency_error()
     assert "ray._private.utils.get_dashboard_dependency_error()" in inspect.getsource(services.start_raylet)

@@ -84,8 +84,8 @@ def test_its_finished_sweep_extends_with_its_own_defaults_and_keeps_its_logged_m
 
 
 def test_its_sweep_in_mid_trial_resumes_from_the_checkpoints(released, project, tmp_path):
-    options = ["--trials", "1", "--set", "pairs={variants: {base: {}}, settings: {epochs: 40}}"]
-    options += ["--set", "change={method: time-classifier, controls: 0, classifier: {epochs: 40}}"]
+    options = ["--trials", "1", "--set", "pairs={variants: {base: {}}, settings: {epochs: 20}}"]
+    options += ["--set", "change={method: time-classifier, controls: 0, classifier: {epochs: 20}}"]
     with Sweep(project, tmp_path / "w", *options) as sweep:
 
         def checkpoints():
@@ -101,7 +101,7 @@ def test_its_sweep_in_mid_trial_resumes_from_the_checkpoints(released, project, 
         sooner.resume()
         sweep.finish(status=130)
         classifier, trial = (torch.load(file)["history"] for file in checkpoints())
-        assert 0 < len(trial) < 80 and 0 < len(classifier) < 40
+        assert 0 < len(trial) < 40 and 0 < len(classifier) < 20
         sweep.run()
         (stage,) = (own for own in sweep.ledger.stages.values() if own["name"] == "words/time-classifier")
         assert sweep.trials["base-0"].history[: len(trial)] == trial  # With their times: none was made again.

@@ -40,7 +40,7 @@ def test_local_ray_stays_on_loopback_and_starts_no_api_server(done):
         address = ipaddress.ip_address(found.laddr.ip)
         assert (getattr(address, "ipv4_mapped", None) or address).is_loopback, found
     assert any("raylet" in command for command in done.commands)
-    assert not any("dashboard.py" in command for command in done.commands)
+    assert not any("dashboard.py" in command or "monitor.py" in command for command in done.commands)
 
 
 def test_a_second_driver_is_refused(done):

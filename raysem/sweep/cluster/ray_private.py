@@ -1,12 +1,17 @@
 """The private parts of Ray that raysem replaces or calls. tests/sweep/test_private.py fails when Ray moves them."""
 
 from contextlib import AbstractContextManager
-from unittest.mock import patch
+from unittest.mock import DEFAULT, patch
 
 
 def without_api_server() -> AbstractContextManager[object]:
     """The API server asks the cloud providers' metadata addresses where it runs, and no setting stops it."""
     return patch("ray._private.node.Node.start_api_server")
+
+
+def without_monitors() -> AbstractContextManager[object]:
+    """One machine has nothing to scale, and no worker's log goes to the driver. Each costs a Python's start-up."""
+    return patch.multiple("ray._private.node.Node", start_monitor=DEFAULT, start_log_monitor=DEFAULT)
 
 
 def without_command_line() -> AbstractContextManager[object]:

@@ -69,7 +69,7 @@ def methods(summary: Summary, name: str) -> Methods:
             *(
                 note.removeprefix(f"{name}: ").partition(" --")[0]
                 for note in summary["notes"]
-                if note.startswith(f"{name}: The groups")
+                if note.startswith((f"{name}: The groups", f"{name}: A first look"))
             ),
             f"For {counted(ranking['examined'], 'word')}, a random sample of usages from each period was examined, "
             f"{ranking['usages']:,} in all. Each was represented by {vectors}.",

@@ -9,7 +9,9 @@ from test_inventory import around
 
 from raysem.change.samples import Sighting
 from raysem.data.records import Usage
+from raysem.files import read_json
 from raysem.notebook import study
+from raysem.report.methods import methods
 from raysem.senses.first_look import by_promise, glimpse
 
 
@@ -32,11 +34,15 @@ def test_finalists_get_their_whole_samples_and_the_others_the_start_of_theirs(en
     def usages(first_usages):
         change = {"candidates": 8, "controls": 0, "finalists": 3, "max_usages": 30, "first_usages": first_usages}
         how = {"encoder": encoder, "settings": {"change": change}, "vectors": True, "language": "none"}
+        how["out"] = tmp_path / f"out-{first_usages}"
         found = study(table, "1900-1939,1940-1979", workspace=tmp_path, **how)
         return found.usages.assign(vector=list(found.vectors))
 
     looked, whole = usages(12), usages(None)
     assert set(whole.groupby("word").size()) == {60} and sorted(looked.groupby("word").size()) == [24] * 5 + [60] * 3
+    for first_usages in (12, None):
+        text = methods(summary := read_json(tmp_path / f"out-{first_usages}/summary.json"), *summary["change"]).methods
+        assert ("A first look at a few usages chose the 3 words" in text) == bool(first_usages)
     both = looked.merge(whole, on=["word", "document", "text", "start"])
     assert len(both) == len(looked)
     np.testing.assert_allclose(np.stack(both.vector_x), np.stack(both.vector_y), atol=1e-4)

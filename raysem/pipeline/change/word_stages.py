@@ -11,6 +11,7 @@ from raysem.pipeline.change.sample_stages import FirstLook, Sampled, embedding, 
 from raysem.pipeline.change.sense_stages import grain_of, naming, sense_notes
 from raysem.pipeline.embedding import Embedder
 from raysem.pipeline.stages import Artifact, Cache, Inputs, Stage
+from raysem.report.records import Note
 from raysem.stats.permutation import PERMUTATIONS
 
 
@@ -78,4 +79,6 @@ def examine(
     findings = collect("words", own | measure("words", controls, inputs, distances={}, permutations=0))
     parts |= dict.fromkeys(config.parts_from("encoder"), findings)
     notes = list(sense_notes(plan, text, ranked.words, embedder))
+    if look:
+        notes.append(Note(f"A first look at a few usages chose the {config.finalists} words that got a whole sample."))
     return Examination(words, stages, parts, findings, probe, embedder, samples.output / "0", vectors, notes)

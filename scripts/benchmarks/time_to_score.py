@@ -19,7 +19,7 @@ from raysem.pairs.trial import PairTrial
 from .bench import Bench, Race
 
 ENCODER, GOALS, TARGET = "FacebookAI/roberta-base", (0.84, 0.88), 3
-PAIRS, LOOK_EVERY = 4000, 15
+PAIRS, LOOK_EVERY = 4000, 30
 RECIPE = {"architecture": "bi", "adapter_rank": 32, "frozen_layers": 4, "layers": 10, "vector_size": 256, "epochs": 1}
 RECIPE |= {"precision": "int8", "max_length": 32, "batch_size": 16, "margin": 0.6, "dropout": 0, "fgm_epsilon": 0}
 RECIPE |= {"lr_encoder": 1e-3, "lr_experts": 1e-3, "warmup": 0.04, "evaluations_per_epoch": 1, "clean": False}

@@ -76,6 +76,13 @@ def test_usage_graphs_with_year_ranges_and_relatedness(tmp_path):
     assert found.index.data.gold == {"rev": -3.5} and found.written("rev") == [['"En [rev] og rev']] * 2
 
 
+def test_dwug_italian_writes_its_two_groupings_as_one_number(tmp_path):
+    rows = "".join(f"pilota\t{grouping}\tUn pilota\t3:9\r\n" for grouping in "12")
+    stats = "lemma\tgrouping\tchange_graded\npilota\t12\t0.5\n"
+    folder = write(tmp_path / "g", {"data/pilota/uses.csv": HEADER + rows, "stats/opt/stats_groupings.csv": stats})
+    assert indexed(folder).index.data.gold == {"pilota": 0.5}
+
+
 def test_a_usage_graphs_spans_are_checked_and_counted(tmp_path):
     rows = ["1\tThe path to the bank.\t4:8", '1\t"A ""big"" bank."\t8:12', "2\tOne bank.\t0:0", "2\tNothing.\t0:0"]
     found = indexed(write(tmp_path / "g", {"data/bank/uses.csv": HEADER + "".join(f"bank\t{row}\n" for row in rows)}))

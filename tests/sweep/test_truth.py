@@ -6,11 +6,17 @@ import signal
 import subprocess
 import sys
 from contextlib import suppress
+from threading import Timer
 from urllib.request import Request, urlopen
 
 import pandas as pd
+import psutil
 import pytest
 from sweeps import Sweep, environment, free_port, kill_tree, mlflow_server, wait_for
+
+from raysem.tracking.mirror import Mirror
+from raysem.tracking.runs import Run
+from raysem.tracking.store import Store
 
 PAIRS = pd.DataFrame({"word": "balta", "text1": "the river balta", "text2": ["balta of money", "boat balta"]})
 
@@ -94,3 +100,23 @@ def test_a_registered_model_outlives_the_extension_of_its_sweep_and_is_served(pr
     finally:
         kill_tree(process)
     assert [row["probability"] for row in found] == pytest.approx(before.probability.tolist(), abs=1e-5)
+
+
+def test_an_upload_outlasts_the_timeout_of_other_requests(server, tmp_path, monkeypatch):
+    """The server is held still from the start of the upload until that timeout is over."""
+    (report := tmp_path / "report.html").write_text("x")
+    port, upload = server.rpartition(":")[2], Mirror._write_artifacts
+    (head,) = (own for own in psutil.Process().children() if own.status() != "zombie" and port in own.cmdline())
+    processes = [head, *head.children(recursive=True)]
+
+    def held(*arguments):
+        for process in processes:
+            process.suspend()
+            Timer(4, process.resume).start()
+        upload(*arguments)
+
+    monkeypatch.setattr(Mirror, "_write_artifacts", held)
+    monkeypatch.setenv("MLFLOW_HTTP_REQUEST_TIMEOUT", "3")
+    mirror = Mirror(store := Store(server, tmp_path / "unused.db", tmp_path), name="slow", sweep_id="slow")
+    mirror.sync([Run("sweep", "sweep", "sweep", "RUNNING", 1.0, files={"report.html": report})])
+    assert [file.path for file in store.client().list_artifacts(mirror.run_ids["sweep"])] == ["report.html"]

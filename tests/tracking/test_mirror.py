@@ -62,6 +62,9 @@ def test_credentials_are_kept_out_of_messages(store, uri):
     assert "cret" not in shown and "://host/x" in shown
 
 
-def test_a_file_store_is_refused(store):
-    with pytest.raises(InputError, match="not a server or a database"):
-        replace(store, given="./mlruns").check()
+@pytest.mark.parametrize(
+    ("uri", "cause"), [("./mlruns", "not a server or a database"), ("databricks://profile", "not log to Databricks")]
+)
+def test_a_file_store_and_databricks_are_refused(store, uri, cause):
+    with pytest.raises(InputError, match=cause):
+        replace(store, given=uri).check()

@@ -58,7 +58,7 @@ def ensemble_stage(
     return Stage("ensemble", ensemble, inputs, settings, output, "inference" if pairs else "plain", published=results)
 
 
-@versioned(2)
+@versioned(3)
 def ensemble(
     job: Job,
     findings: Findings,

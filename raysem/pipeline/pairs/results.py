@@ -108,13 +108,14 @@ def conclude(
         calibrate_senses(job, Manifest.read(model).usage_encoder(), data.held_out)
     report = Answers.pooled(folds)
     _write(job.out, "predictions.tsv", report)
-    scores, runs = list(_scores(report.runs(), "", found.synthetic)), report.runs() | found.seeds
+    saved = report.runs()
+    scores, runs = list(_scores(saved, "", found.synthetic)), compared_runs(saved, found.seeds)
     if data.test:
         _write(
             job.out, "test-predictions.tsv", test := _answers(job, model, data.test, data, first.settings, encoders[0])
         )
         scores += _scores(test.runs(), " on test", False)
-    scores += [*_of_seeds(found, report.each.keys()), *_differences(found, runs, report.runs())]
+    scores += [*_of_seeds(found, report.each.keys()), *_differences(found, runs, saved)]
     summary = PairsSummary(
         synthetic=found.synthetic,
         members={own.subject: own.summary for members in found.folds for own in members},
@@ -205,6 +206,11 @@ def _of_seeds(found: Winners, members: Container[str]) -> Iterator[Score]:
     for name, (seeds, means) in found.means.items():
         if own := subject(name, seeds):
             yield from (Score(own, metric, mean, synthetic=found.synthetic) for metric, mean in means.items())
+
+
+def compared_runs(saved: Mapping[str, list[ByWord]], seeds: Mapping[str, list[ByWord]]) -> dict[str, list[ByWord]]:
+    """The runs whose scores are shown. A lone trial counts as saved, since merged adapters round otherwise in int8."""
+    return {**saved, **{name: own for name, own in seeds.items() if len(own) > 1 or name not in saved}}
 
 
 def _differences(

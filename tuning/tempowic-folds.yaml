@@ -1,4 +1,4 @@
-# The TempoWiC paper's claims, by five folds over its 19 labelled words, in twenty minutes of two CPU cores.
+# The TempoWiC paper's claims, by five folds over its 19 labelled words.
 # Every variant is compared with base. They start from small, so that one epoch is enough.
 extends: tempowic
 

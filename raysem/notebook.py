@@ -167,8 +167,8 @@ def embed(
 
     from raysem.encoder.model import Encoder
 
-    loaded = Encoder(folder, **given.reading(read_blueprint(folder))).fix()
-    return loaded.to("cuda" if torch.cuda.is_available() else "cpu").embed(rows)
+    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    return Encoder.for_embedding(folder, device, **given.reading(read_blueprint(folder))).to(device).embed(rows)
 
 
 def _usages(table: pd.DataFrame) -> Iterator[Usage]:

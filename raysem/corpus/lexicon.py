@@ -59,7 +59,7 @@ def _with_keys_of_capitals(forms: pd.DataFrame) -> pd.DataFrame:
     upper = forms.case == Case.UPPER
     others = forms[~upper & ~forms.key.str.isascii()].sort_values("count", kind="stable")
     keys = {_in_capitals(key): key for key in others.key.tolist()}
-    hidden = upper & ~forms.key.isin(forms.key[~upper])
+    hidden = upper & upper.groupby(forms.key).transform("all")
     forms.loc[hidden, "key"] = [keys.get(_in_capitals(key), key) for key in forms.key[hidden].tolist()]
     return forms
 

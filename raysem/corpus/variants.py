@@ -7,6 +7,7 @@ must stand beside the same words.
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from functools import cache
 from itertools import takewhile
 
 import numpy as np
@@ -111,13 +112,16 @@ def _learned(fell: list[str], rose: list[str], frequent: set[str]) -> Iterator[E
         for shorter in _less_a_letter(new):
             near[shorter].append(new)
     pairs = {(old, new) for old in fell for shorter in _less_a_letter(old) for new in near.get(shorter, ())}
+
+    @cache
+    def frames(part: str) -> set[str]:
+        """The frequent words that hold `part`, with a gap in its place."""
+        places = ((word, at) for word in frequent if part in word for at in range(len(word) + 1))
+        return {f"{word[:at]}\n{word[at + len(part) :]}" for word, at in places if word.startswith(part, at)}
+
     for (old, new), count in sorted(Counter(_edit(*pair) for pair in pairs).items()):
-        if count >= LEAST_PAIRS and old and len(old + new) < 4:
-            places = (
-                (word, at) for word in frequent if old in word for at in range(len(word)) if word.startswith(old, at)
-            )
-            if 2 * count > sum(word[:at] + new + word[at + len(old) :] in frequent for word, at in places):
-                yield (re.escape(old), new) if len(old) >= len(new) else (re.escape(new), old)
+        if count >= LEAST_PAIRS and old and len(old + new) < 4 and 2 * count > len(frames(old) & frames(new)):
+            yield (re.escape(old), new) if len(old) >= len(new) else (re.escape(new), old)
 
 
 def _less_a_letter(word: str) -> set[str]:

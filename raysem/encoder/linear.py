@@ -46,6 +46,11 @@ class LayerLinear(nn.Linear):
             for converted in ("_in_int8", "_transposed_in_int8", "_in_bf16"):
                 self.__dict__.pop(converted, None)
 
+    def drop_floats(self) -> None:
+        """Keep a fixed `weight` in int8 alone, if it is multiplied so. The map can then run only on a CPU."""
+        if self.input_sizes is not None and self._in_int8:
+            self.weight = nn.Parameter(self.weight.new_empty(0), requires_grad=False)
+
     def forward(self, states: Tensor) -> Tensor:
         rows, converts = states.flatten(0, -2), states.is_cpu and not self.weight.requires_grad
         if bf16 := converts and torch.is_autocast_enabled("cpu"):

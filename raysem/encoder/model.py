@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Unpack
 
 import numpy as np
 import torch
@@ -15,13 +15,13 @@ from torch import Tensor, nn
 from raysem.data.records import Usage
 from raysem.encoder.arithmetic import uses_bf16, uses_int8
 from raysem.encoder.batch import Batch, make_batch, to_device
-from raysem.encoder.blueprint import MARKS, READOUT_BIAS, TUNED_WEIGHTS, Blueprint, read_blueprint
+from raysem.encoder.blueprint import MARKS, READOUT_BIAS, TUNED_WEIGHTS, Blueprint, EncoderReading, read_blueprint
 from raysem.encoder.graphs import LENGTH_STEP, ROWS_STEP, Graphs, Layers
 from raysem.encoder.inference import in_batches
 from raysem.encoder.linear import LayerLinear
 from raysem.encoder.loading import load_tokenizer, load_transformer
 from raysem.encoder.lower import LowerStates
-from raysem.encoder.packed import FAMILIES, join_projections, packed, packed_states
+from raysem.encoder.packed import FAMILIES, join_projections, keep_joint_projections, packed, packed_states
 from raysem.encoder.readout import Readout
 from raysem.encoder.settings import Precision, TrainingSettings
 from raysem.encoder.source import is_local, own_layers, transformer_folder
@@ -74,6 +74,17 @@ class Encoder(nn.Module):
     def for_training(cls, folder: Path, settings: TrainingSettings) -> "Encoder":
         encoder = cls(folder, max_length=settings.max_length, layers=settings.layers, precision=settings.precision)
         encoder.freeze(settings.frozen_layers, settings.adapter_rank)
+        return encoder
+
+    @classmethod
+    def for_embedding(cls, folder: Path, device: torch.device, **reading: Unpack[EncoderReading]) -> "Encoder":
+        """One for a CPU keeps each weight only in the form that it multiplies with, so it cannot be moved or saved."""
+        encoder = cls(folder, **reading).fix()
+        if device.type == "cpu":
+            if encoder._is_bert:
+                keep_joint_projections(encoder.transformer.encoder.layer)
+            for _, linear in encoder._linears():
+                linear.drop_floats()
         return encoder
 
     @torch.no_grad()

@@ -61,6 +61,13 @@ def join_projections(layers: Sequence[Any]) -> None:
         vars(attention)[_JOINT] = LayerLinear.joined([attention.query, attention.key, attention.value])
 
 
+def keep_joint_projections(layers: Sequence[Any]) -> None:
+    """In place of their parts, which only a GPU and saving need."""
+    for attention in (layer.attention.self for layer in layers[:-1]):
+        del attention.query, attention.key, attention.value
+        attention.add_module(_JOINT, vars(attention).pop(_JOINT))
+
+
 def _unlike_lengths(mask: Tensor) -> list[int] | None:
     """With dropout, a CPU has no fused attention and pays for every padded cell. If many, each row attends alone."""
     lengths = mask.sum(1).tolist()

@@ -16,6 +16,8 @@ from raysem.report.records import EncoderSummary
 from raysem.senses.grain import Grain
 
 if TYPE_CHECKING:
+    import torch
+
     from raysem.encoder.model import Encoder
 
 VECTORS = "vectors.npy"
@@ -39,11 +41,11 @@ class Embedder(NamedTuple):
 
 
 @lru_cache(maxsize=1)
-def _loaded(folder: Path, **reading: Unpack[EncoderReading]) -> "Encoder":
+def _loaded(folder: Path, device: "torch.device", **reading: Unpack[EncoderReading]) -> "Encoder":
     """A folder's name holds its content's key, so a worker can keep the model from task to task."""
     from raysem.encoder.model import Encoder
 
-    return Encoder(folder, **reading).fix()
+    return Encoder.for_embedding(folder, device, **reading)
 
 
 def embedded(
@@ -51,7 +53,7 @@ def embedded(
 ) -> NDArray[np.float32]:
     import torch
 
-    device, model = job.device(), _loaded(encoder, **reading)
+    model = _loaded(encoder, torch.device((device := job.device()).type), **reading)
     try:
         return model.to(device).embed(usages)
     finally:  # The GPU is this task's only while it runs.

@@ -15,6 +15,7 @@ from raysem.encoder.torch_private import add_each
 
 int8 = pytest.mark.skipif(not uses_int8("int8", 256), reason="this processor has no instructions for int8")
 USAGES = [pair.first for pair in tiny.pairs(tiny.WORDS[:4])]
+CPU = torch.device("cpu")
 
 
 def error(found, expected):
@@ -106,3 +107,12 @@ def test_the_adapters_gradients_are_near_the_exact_ones(wide_encoder, precision)
         return torch.cat([own.grad.flatten() for own in model.parameters() if own.requires_grad])
 
     assert error(gradient(precision), gradient("exact")) < 0.05
+
+
+@pytest.mark.parametrize("precision", ["exact", "float32", "bfloat16", "int8"])
+def test_an_encoder_for_embedding_gives_the_same_vectors_and_holds_its_weights_once(wide_encoder, precision):
+    reading = {"max_length": 40, "layers": None, "precision": precision}
+    whole, lean = Encoder(wide_encoder, **reading).fix(), Encoder.for_embedding(wide_encoder, CPU, **reading)
+    assert np.array_equal(lean.embed(USAGES), whole.embed(USAGES))
+    held, every = (sum(own.numel() for own in model.transformer.encoder.parameters()) for model in (lean, whole))
+    assert held < every / 50 if uses_int8(precision, 256) else held == every

@@ -24,6 +24,8 @@ from raysem.sweep.cluster import ray_private
 _WORKER_VARIABLES = {"RAY_EXPERIMENTAL_NOSET_CUDA_VISIBLE_DEVICES": "1", "TOKENIZERS_PARALLELISM": "false"}
 # glibc would hand each step's activations back to the system, and fault them in again for the next.
 _WORKER_VARIABLES |= {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**28)}
+# Arrow's own allocator would keep part of what `worker.give_back_memory` frees.
+_WORKER_VARIABLES |= {"ARROW_DEFAULT_MEMORY_POOL": "system"}
 # Ray would end a worker that is idle for a second, and its successor would spend five on importing transformers.
 _LOCAL_SYSTEM = {"idle_worker_killing_time_threshold_ms": 120_000, "enable_metrics_collection": False}
 _HELD = "held.lock"

@@ -52,6 +52,13 @@ def device(threads: int) -> "torch.device":
     return torch.device("cuda", torch.cuda.current_device())
 
 
+def give_back_memory() -> None:
+    """What a task has freed. A worker would otherwise hold a large text's gigabytes beside its encoder."""
+    import pyarrow
+
+    pyarrow.system_memory_pool().release_unused()  # That pool is malloc's, so this covers numpy's arrays too.
+
+
 def whereabouts(used: "torch.device | None") -> Whereabouts:
     unused = bool(ray.get_gpu_ids()) and used is not None and used.type == "cpu"
     node = f"{socket.gethostname()}/{ray.get_runtime_context().get_node_id()[:8]}"

@@ -1,7 +1,8 @@
 """A count model of the company that words keep: PPMI and SVD, on all periods together.
 
-It needs seconds where an encoder needs minutes, so it screens the vocabulary and finds each word's neighbours. It never
-sees a period's label, so its usage vectors can be tested where a method has no encoder of that kind.
+It needs seconds where an encoder needs minutes, so it screens the vocabulary and finds each word's neighbours. It knows
+any language as well as any other. It never sees a period's label, so its usage vectors can be tested where a method has
+no encoder of that kind.
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -22,7 +23,7 @@ CONTEXTS = 10_000
 DIMENSIONS = 100
 SHOWN = 8
 LEAST_COUNT = 8
-"""Of a neighbour, in its era."""
+"""Of a neighbour, or of a word that shows what is usual, in its era."""
 
 _BAND = 4000
 """Rows that are counted at a time."""
@@ -126,11 +127,22 @@ class ContextModel(NamedTuple):
 
     def shifts(self, ends: Iterable[Any], rows: Sequence[int]) -> list[float]:
         """How far each row's mean context moved from one era to another, less the typical move."""
-        first, last = (
-            (own @ self.space.vectors)[rows] / np.maximum(own @ self.damping, 1e-9)[rows, None] for own in ends
-        )
+        first, last = (self._means(own)[rows] for own in ends)
         moves = last - first - np.median(last - first, axis=0)
         return np.square(moves).sum(1).tolist()
+
+    def distances(self, sides: Iterable[Any], rows: Sequence[int], common: NDArray[np.bool_]) -> list[float]:
+        """The cosine distance of each row's mean contexts on two sides, each seen from its `common` words' mean.
+
+        A row that one side lacks gets the median of the others.
+        """
+        means = [self._means(own) for own in sides]
+        first, last = (_unit(own[rows] - common @ own[: len(common)] / max(common.sum(), 1)) for own in means)
+        found, on_both = 1 - np.vecdot(first, last), means[0][rows].any(1) & means[1][rows].any(1)
+        return np.where(on_both, found, np.median(found[on_both]) if on_both.any() else 0).tolist()
+
+    def _means(self, matrix: Any) -> NDArray[np.float32]:
+        return matrix @ self.space.vectors / np.maximum(matrix @ self.damping, 1e-9)[:, None]
 
     def company(self, matrix: Any, rows: Sequence[int], counts: NDArray[np.int64]) -> list[list[list[str]]]:
         """For each row in one era, the neighbours that are used like it, and the collocates beside it."""

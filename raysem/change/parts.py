@@ -18,6 +18,7 @@ class Part(NamedTuple):
 
 PARTS = {
     "sgns": Part("SGNS", "sgns"),
+    "contexts": Part("context words", "contexts"),
     "time_classifier": Part("time classifier", "classifier"),
     **{name: Part(f"encoder's {distance.label}", "encoder") for name, distance in DISTANCES.items()},
     "effect": Part("effect", "encoder", discovery_only=True),

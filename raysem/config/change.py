@@ -84,7 +84,7 @@ class ChangeConfig(Settings):
     datasets: Annotated[dict[Name, DatasetConfig], Field(min_length=1)]
     method: Literal["blend", "sgns", "time-classifier", "circe", "encoder"] = "blend"
     weights: Weights = {"sgns": 1, "apd": 4, "centred_prt": 2}
-    unfamiliar_weights: Weights | None = {"sgns": 2, "centred_prt": 1}
+    unfamiliar_weights: Weights | None = {"sgns": 2, "contexts": 2, "centred_prt": 1}
     sgns_words: Count = 2_000_000
     discovery_weights: Weights = {"sense_shift": 3, "effect": 2, "screen": 1}
     min_count: Count = 3

@@ -55,8 +55,11 @@ def divide(passages: Passages, how: Dividing, parts: np.ndarray | None, *, lines
     else:
         column, cells, numbers = "", pd.Series("", why.index), parts
     assert periods
-    numbers = np.where(why == "", numbers, -1)
+    dated, numbers = numbers, np.where(why == "", numbers, -1)
     for period in set() if how.every else set(range(len(periods))) - set(np.unique(numbers)):
+        if left_out := " ".join(_left_out(passages, why.where(dated == period, ""), lines=lines)):
+            way_out = "Check that, and the column or files that are read."
+            raise InputError(f"{passages.source}: no text falls in the period {periods[period]}. {left_out} {way_out}")
         extent = f" The dates or groups are {_extent(cells)}. Change the periods." if column else " Check its files."
         raise InputError(f"{passages.source}: no text falls in the period {periods[period]}.{extent}")
     notes += _left_out(passages, why, lines=lines)

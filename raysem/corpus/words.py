@@ -26,7 +26,7 @@ _CLITIC_EDGE = regex.compile(
     rf"[{APOSTROPHES}])(?=[aeiouyhàâèéêëìíîòóôùúûœæ])|(?=[{APOSTROPHES}](?:s|d|m|ll|re|ve)$)"
 )
 _NO_WORDS = re.compile(
-    r"(?i)(?:https?://|\bwww\.)\S+|(?<![\w.+-])[\w.+-]*@[\w.]+|(?<![\w/<])/?[ru]/\w+"
+    r"(?i)(?:https?://|\bwww\.)\S+|(?<![\w.+-])[\w.+-]*@[\w.]+|(?<![\w/<])/?[ru]/\w+|\x1b\[[\d;]*m"
     r"|</?(?:[abipu]|br|div|li|[uo]l|t[rd]|table|h[1-6r]|blockquote|em|strong|span|img|font|script|su[bp])(?:[\s/][^<>]*)?>"
 )
 _LINE_BREAK = re.compile(r"(?i)</?(?:br|p)\s*/?>")
@@ -44,8 +44,8 @@ def sentences_of(prose: str) -> Iterator[str]:
 
 
 def word_spans(text: str) -> list[tuple[int, int]]:
-    """Addresses, handles and HTML's tags are not words."""
-    if "@" in text or "/" in text or "<" in text or "www." in text:
+    """Addresses, handles, HTML's tags and a terminal's colour codes are not words."""
+    if "@" in text or "/" in text or "<" in text or "www." in text or "\x1b" in text:
         text = _NO_WORDS.sub(lambda found: " " * len(found[0]), text)
     if not _HAS_PARTS.search(text):
         return [word.span() for word in _WORD.finditer(text)]

@@ -29,6 +29,7 @@ COLUMNS = {
 }
 _REQUIRED = ("word", "text1", "text2")
 _XL_WIC = ("word", "class", "start1", "end1", "start2", "end2", "text1", "text2", "label")
+_WRAPPED = re.compile('"[^"]*+(?:""[^"]*+)+"')
 _TAGGED = re.compile("<word>(.*?)</word>")
 
 
@@ -100,9 +101,7 @@ def _fields(path: Path) -> Iterator[tuple[str, Fields]]:
     elif re.match(r"[^\t]+\t\w+\t\d+-\d+\t", first):
         yield from ((f"line {n}", _wic_fields(f"{path}, line {n}", line)) for n, line in lines)
     elif re.match(r"[^\t]+\t\w+(\t\d+){4}\t", first):
-        yield from (
-            (f"line {n}", dict(zip(_XL_WIC, line.rstrip("\r\n").split("\t"), strict=False))) for n, line in lines
-        )
+        yield from ((f"line {n}", _xl_wic_fields(line)) for n, line in lines)
     elif (table := read_table(path, COLUMNS, _REQUIRED)) is not None:
         yield from ((f"line {line}", dict(cells)) for line, cells in table)
     elif any(_TAGGED.search(line) for _, line in lines) and (table := read_table(path, COLUMNS, ("text1", "text2"))):
@@ -142,6 +141,14 @@ def _wic_fields(place: str, line: str) -> Fields:
     except ValueError, IndexError:
         raise InputError(f"{place}: expected word, class, two token positions and two texts. Fix the line.") from None
     return fields
+
+
+def _xl_wic_fields(line: str) -> Fields:
+    """The format has no quoting, but a spreadsheet that saves it again wraps a text that holds quotation marks."""
+    cells = (
+        own[1:-1].replace('""', '"') if _WRAPPED.fullmatch(own) else own for own in line.rstrip("\r\n").split("\t")
+    )
+    return dict(zip(_XL_WIC, cells, strict=False))
 
 
 def _tagged_fields(place: str, cells: dict[str, str]) -> Fields:

@@ -1,4 +1,4 @@
-"""The blend leans on SGNS where the encoder does not know the language."""
+"""The blend leans on what the corpus itself teaches where the encoder does not know the language."""
 
 import random
 
@@ -28,7 +28,8 @@ def test_sgns_gains_with_a_stranger_language_and_with_more_text(a, b, m, n):
 
 
 def test_the_ends_of_the_rule():
-    assert shares(0, 10**7)["sgns"] > 0.5 and "apd" not in shares(0, 10**7)
+    assert shares(0, 10**7) == pytest.approx({"sgns": 0.4, "contexts": 0.4, "centred_prt": 0.2})
+    assert shares(0, 10**4)["contexts"] > 0.6 and "contexts" not in shares(1, 10**4)
     assert shares(1, 10**7)["sgns"] < 0.25 and shares(1, 10**4)["sgns"] < 0.01
     assert [familiarity(value) for value in (0.5, UNKNOWN, KNOWN, 1, None)] == [0, 0, 1, 1, 1]
 

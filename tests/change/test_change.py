@@ -7,7 +7,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from indexed import indexed
-from scipy.spatial.distance import cdist
+from scipy.spatial.distance import cdist, cosine
 from scipy.stats import ortho_group
 
 from raysem.change.assessment import Measured, Tuned, assess, tuning
@@ -119,6 +119,13 @@ def test_the_context_model_finds_the_change_and_each_periods_neighbours(project,
     each = [model.company(matrix, [words.index("gimmu")], totals[:, n])[0] for n, matrix in enumerate(matrices)]
     company = dict(zip(("neighbours", "collocates"), zip(*each, strict=True), strict=True))
     assert spearman([shifts[word] for word in tiny.WORDS], list(tiny.GOLD.values())) > 0.8
+    own = [words.index(word) for word in tiny.WORDS]
+    distances = model.distances(matrices, own, shared := totals.min(1) > 0)
+    assert spearman(distances, list(tiny.GOLD.values())) > 0.8
+    dense = [matrix.toarray() for matrix in matrices]
+    means = [side @ model.space.vectors / (side @ model.damping + 1e-12)[:, None] for side in dense]
+    expected = [cosine(*(side[n] - side[shared].mean(0) for side in means)) for n in own]
+    assert distances == pytest.approx(expected, abs=1e-4)
     for topic, collocates in zip(tiny.TOPICS, company["collocates"], strict=False):
         assert len(set(collocates) & set(topic)) >= 6 and "the" not in collocates
     assert "gimko" in company["neighbours"][1] and "balta" not in company["neighbours"][1]

@@ -107,8 +107,9 @@ def test_every_way_of_saving_a_table_gives_the_same_sentences(tmp_path, name, co
         ("t.csv", f"speech,year,said\n1,1850,{'a b ' * 9}\n2,1950,c\n", PERIODS, "speech is named like the text"),
         ("t.csv", 'year,text\n1850,"It is\n1950,a pipe of 9"\n1951,b\n', PERIODS, "line 2: a quote opens here"),
         ("t.csv", "print year,first year,text\n1850,1851,a\n", PERIODS, "may go by print year or by first year"),
+        ("t.csv", "year,text\n1850,\n1950,a\n", PERIODS, "1790-1899. Left out: 1 row with no text, first at .*line 2"),
     ],
-    ids=range(24),
+    ids=range(25),
 )
 def test_a_bad_table_is_refused_with_its_cause(tmp_path, name, content, periods, message):
     with pytest.raises(InputError, match=message):

@@ -26,6 +26,7 @@ def two(tmp_path, first, last, **dataset):
         ('צה"ל אמר "כן"', 'צה"ל אמר כן'),
         ("می\u200cخواهم हिन्दी", "می\u200cخواهم हिन्दी"),
         ("我们喜欢音乐。", "我们 喜欢 音乐"),
+        ("\x1b[1;32mThe bank\x1b[0m shut", "The bank shut"),
         ("see www.a.example, me@a.example or <a href=x>@me</a>--now", "see or now"),
     ],
 )

@@ -167,6 +167,8 @@ def test_vector_files_as_gensim_writes_them(tmp_path, name):
 def test_xl_wic_and_pairs_with_a_lemma_for_each_language(write):
     (pair,) = read_pairs(write("valid.txt", "Bank\tN\t4\t8\t5\t11\tDie Bank steht.\tZwei Banken.\t0\n"))
     assert (pair.first.target, pair.second.target, pair.label) == ("Bank", "Banken", 0)
+    (pair,) = read_pairs(write("saved.txt", 'Bank\tN\t5\t9\t6\t12\t"Die ""Bank"" steht."\t"Zwei Banken."\t0\n'))
+    assert (pair.first.text, pair.second.text, pair.wrong_span) == ('Die "Bank" steht.', '"Zwei Banken."', None)
     row = {"lemma1": "riva", "lemma2": "bank", "sentence1": "La riva .", "sentence2": "A steep bank ."}
     (pair,) = read_pairs(write("pairs.jsonl", json.dumps(row)))
     assert (pair.word, pair.first.target, pair.second.target) == ("riva", "riva", "bank")

@@ -51,6 +51,14 @@ def found(years, workspace):
     return by_decade(years, workspace, out=workspace / "out")
 
 
+def test_the_context_words_score_every_word_and_one_that_a_side_lacks_as_usual(years, workspace):
+    settings = {"change.weights": {"contexts": 1}, "change.controls": 0}
+    ranking = study(years, every=10, targets=TARGETS, language="none", settings=settings, workspace=workspace).ranking
+    found = ranking.set_index("word").contexts
+    assert found.idxmax() == "balta" and found["balta"] > 5 * found["fenta"]
+    assert found["gimta"] == pytest.approx(found.drop("gimta").median(), abs=1e-3)
+
+
 def test_only_a_word_that_changed_has_turns_and_one_that_reverts_has_both(found):
     ranking = found.ranking.set_index("word")
     assert ranking[["changed", "gained", "lost", "reverted"]].T.to_dict("list") == {

@@ -16,6 +16,8 @@ def corpus_stages(plan: DatasetPlan, corpora: Corpora, words: list[str], cache: 
     ]
     inputs: Inputs = {"counts": [stage.output for stage in counts], "survey": survey / SURVEY}
     contexts = cache.stage(f"{name}/contexts", jobs.contexts, inputs, {**ranked, "least": config.vocabulary_count})
+    inputs = {"counts": inputs["counts"], "contexts": contexts.output}
+    distances = cache.stage(f"{name}/context-distances", jobs.context_distances, inputs, ranked)
     company = [
         cache.stage(f"{name}/company-{number}", jobs.company, {"counts": own.output, "contexts": contexts.output}, {})
         for number, own in enumerate(counts, 1)
@@ -28,6 +30,7 @@ def corpus_stages(plan: DatasetPlan, corpora: Corpora, words: list[str], cache: 
     return CorpusStages(
         counts,
         contexts,
+        [distances] * ("contexts" in config.parts),
         company,
         turnover,
         _sgns(name, as_lemmas, words, config, cache, seed) if config.parts_from("sgns") else [],

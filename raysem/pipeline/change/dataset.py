@@ -58,6 +58,7 @@ class CorpusStages(NamedTuple):
 
     counts: list[Stage]
     contexts: Stage
+    context_distances: list[Stage]
     company: list[Stage]
     turnover: list[Stage]
     sgns: list[Stage]
@@ -69,6 +70,7 @@ class CorpusStages(NamedTuple):
             *self.counts,
             self.contexts,
             *self.sgns,
+            *self.context_distances,
             *self.company,
             *self.turnover,
             *([self.classifier] if self.classifier else []),

@@ -42,7 +42,7 @@ def cut_file(job: Job, root: Path, names: list[str], layout: Layout, text_column
     write_json(job.out / FOUND, write_pieces(job.out, _passages(root, names, layout, text_column), size))
 
 
-@versioned([2, READERS])
+@versioned([3, READERS])
 def index_shard(job: Job, root: Path, names: list[str], layout: Layout, text_column: str | None) -> None:
     """With no `names`, `root` is a piece of a large file."""
     from raysem.corpus.shard import read_piece, write_shard

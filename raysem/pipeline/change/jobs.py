@@ -9,7 +9,7 @@ from typing import NotRequired, TypedDict, Unpack
 
 import numpy as np
 
-from raysem.change.contexts import ContextModel, ContextSpace, context_words, count_contexts
+from raysem.change.contexts import LEAST_COUNT, ContextModel, ContextSpace, context_words, count_contexts
 from raysem.change.distances import Centre, distance_named
 from raysem.change.examples import telling
 from raysem.change.familiarity import merged_words, separation
@@ -104,6 +104,22 @@ def contexts(job: Job, counts: list[Path], survey: Path, targets: list[str], lea
             scores = beyond_frequency(shifts, {word: frequency(own) for word, own in both.items()})
             screen |= {word: max(score, screen.get(word, score)) for word, score in scores.items()}
     write_json(job.out / SCREEN, screen)
+
+
+@versioned(1)
+def context_distances(job: Job, counts: list[Path], contexts: Path, targets: list[str]) -> None:
+    """Between the earlier half of the eras and the later."""
+    from scipy.sparse import load_npz
+
+    sides = counts[: len(counts) // 2], counts[-(len(counts) // 2) :]
+    occurrences = [np.sum([read_json(era / _ROWS)[1] for era in side], axis=0) for side in sides]
+    found = ContextModel.load(contexts).distances(
+        (sum(load_npz(era / _COUNTS) for era in side) for side in sides),
+        read_json(counts[0] / _ROWS)[2],
+        np.minimum(*occurrences) >= LEAST_COUNT,
+    )
+    findings = (Finding(distances={"contexts": Estimate(value)}) for value in found)
+    write_json(job.out / COLLECTED, dict(zip(targets, findings, strict=True)))
 
 
 @versioned(1)

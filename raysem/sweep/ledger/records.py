@@ -63,7 +63,7 @@ class TrialRecord:
 
 def _unrecorded(key: str, value: object) -> object:
     """What a sweep had for a key that its ledger lacks. Most are settings that came later, and so never differ."""
-    if key.partition(".")[2].startswith(("weights.", "discovery_weights.")):
+    if key.partition(".")[2].startswith(("weights.", "unfamiliar_weights.", "discovery_weights.")):
         return 0
     absent: dict[str, object] = {
         "pairs.senses data": None,

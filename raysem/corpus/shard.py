@@ -12,7 +12,7 @@ import pyarrow as pa
 from pyarrow import parquet
 
 from raysem.corpus.records import Passage, Sentence
-from raysem.corpus.words import initial_words, sentences_of, word_spans
+from raysem.corpus.words import initial_words, sentences_of, words_and_edges
 
 PASSAGES, SENTENCES, FORMS, TOKENS = "passages.parquet", "sentences.parquet", "forms.parquet", "tokens.npz"
 OWN = "."
@@ -57,20 +57,15 @@ def write_shard(folder: Path, passages: Sequence[Filed]) -> int:
     texts, owners, lengths, edges, written = list[str](), array("i"), array("i"), array("i"), list[str]()
     initial: list[int] = []
     for number, (_, passage) in enumerate(passages):
-        for text, tokens in _sentences(passage):
-            if isinstance(tokens, str):
-                spans = word_spans(text) if tokens == "prose" else [word.span() for word in _SPACED.finditer(text)]
-                written += [text[start:end] for start, end in spans]
-            else:
-                spans = [token[:2] for token in tokens]
-                written += [f"{text[start:end]}\0{lemma}\0{tag}" for start, end, lemma, tag in tokens]
-            if spans:
-                first = len(written) - len(spans)
-                initial += [first + number for number in initial_words(text, spans)]
-                texts.append(text)
+        for sentence in _sentences(passage):
+            own, own_edges = _words(sentence)
+            if own:
+                initial += [len(written) + number for number in initial_words(sentence.text, own_edges[::2])]
+                written += own
+                texts.append(sentence.text)
                 owners.append(number)
-                lengths.append(len(spans))
-                edges.extend(chain.from_iterable(spans))
+                lengths.append(len(own))
+                edges.fromlist(own_edges)
     starts = np.cumsum([0, *lengths])
     spans = pa.LargeListArray.from_arrays(2 * starts, np.asarray(edges))
     parquet.write_table(pa.table({"text": pa.array(texts, pa.large_string()), "spans": spans}), folder / SENTENCES)
@@ -83,6 +78,17 @@ def write_shard(folder: Path, passages: Sequence[Filed]) -> int:
 
 def _sentences(passage: Passage) -> Iterator[Sentence]:
     return iter(passage.sentences) if passage.sentences else map(Sentence, sentences_of(passage.prose))
+
+
+def _words(sentence: Sentence) -> tuple[list[str], list[int]]:
+    """As `words_and_edges`. A word that has a lemma and a tag is followed by them."""
+    text, tokens = sentence
+    if tokens == "prose":
+        return words_and_edges(text)
+    if isinstance(tokens, str):
+        return _SPACED.findall(text), [edge for word in _SPACED.finditer(text) for edge in word.span()]
+    words = [f"{text[start:end]}\0{lemma}\0{tag}" for start, end, lemma, tag in tokens]
+    return words, [edge for token in tokens for edge in token[:2]]
 
 
 def _write_forms(path: Path, written: list[str], initial: list[int]) -> np.ndarray:

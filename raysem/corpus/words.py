@@ -15,11 +15,11 @@ APOSTROPHES, HYPHENS = "'’ʼ`´‘׳", "-‐‑⸗"
 
 # A hyphen joins a compound, _ a word class (plane_nn), # a homograph's number (licet#2), · a Catalan l·l.
 _WORD = regex.compile(
-    rf"[\p{{L}}\p{{N}}][\p{{L}}\p{{M}}\p{{N}}]*+(?:(?:[{HYPHENS}{APOSTROPHES}_·‧״]|\p{{Cf}}++|#(?=\d)"
-    r'|"(?=\p{Hebrew})(?<=\p{Hebrew}"))[\p{L}\p{M}\p{N}]++)*+'
+    rf"([\p{{L}}\p{{N}}][\p{{L}}\p{{M}}\p{{N}}]*+(?:(?:[{HYPHENS}{APOSTROPHES}_·‧״]|\p{{Cf}}++|#(?=\d)"
+    r'|"(?=\p{Hebrew})(?<=\p{Hebrew}"))[\p{L}\p{M}\p{N}]++)*+)'
 )
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-_HAS_UNSPACED, _HAS_PARTS = regex.compile(f"[{_UNSPACED}]"), regex.compile(f"[{APOSTROPHES}{_UNSPACED}]")
+_HAS_UNSPACED = regex.compile(f"[{_UNSPACED}]")
 # An elided word before its host (l'eau, dell'arte) and a clitic after it (bank's, we're) are words of their own.
 _CLITIC_EDGE = regex.compile(
     rf"(?i)(?<=(?:^|[{HYPHENS}])(?:[cdjlmnst]|\p{{L}}*qu|un|[dnsq]?\p{{L}}?[aeu]ll|d?e?gl|quest|anch|senz|com|dov)"
@@ -43,13 +43,25 @@ def sentences_of(prose: str) -> Iterator[str]:
             yield from short_sentences(part)
 
 
-def word_spans(text: str) -> list[tuple[int, int]]:
-    """Addresses, handles, HTML's tags and a terminal's colour codes are not words."""
+def words_and_edges(text: str) -> tuple[list[str], list[int]]:
+    """The words, and each one's start and end in one list.
+
+    Addresses, handles, HTML's tags and a terminal's colour codes are not words.
+    """
     if "@" in text or "/" in text or "<" in text or "www." in text or "\x1b" in text:
         text = _NO_WORDS.sub(lambda found: " " * len(found[0]), text)
-    if not _HAS_PARTS.search(text):
-        return [word.span() for word in _WORD.finditer(text)]
-    return [(word.start() + a, word.start() + b) for word in _WORD.finditer(text) for a, b in _parts(word[0])]
+    pieces = _WORD.split(text, concurrent=False)  # Quicker than an object for each match.
+    words, edges = pieces[1::2], list(accumulate(map(len, pieces[:-1])))
+    for at in reversed([at for at, word in enumerate(words) if not (word.isascii() and word.isalnum())]):
+        if (parts := _parts(word := words[at])) != [(0, len(word))]:
+            words[at : at + 1] = [word[start:end] for start, end in parts]
+            edges[2 * at : 2 * at + 2] = [edges[2 * at] + edge for part in parts for edge in part]
+    return words, edges
+
+
+def word_spans(text: str) -> list[tuple[int, int]]:
+    edges = words_and_edges(text)[1]
+    return list(zip(edges[::2], edges[1::2], strict=True))
 
 
 @lru_cache(maxsize=100_000)
@@ -62,10 +74,10 @@ def _parts(word: str) -> list[tuple[int, int]]:
     return [(start, end) for start, end in pairwise(edges) if _WORD.match(word, start, end)]
 
 
-def initial_words(sentence: str, spans: Sequence[tuple[int, int]]) -> set[int]:
+def initial_words(sentence: str, starts: Sequence[int]) -> set[int]:
     """The numbers of the words whose capital says nothing: the first, and those that may open direct speech."""
-    numbers = {bisect_left(spans, (found.end(), 0)) for found in _OPENS.finditer(sentence)}
-    return {0, *numbers} - {len(spans)}
+    numbers = {bisect_left(starts, found.end()) for found in _OPENS.finditer(sentence)}
+    return {0, *numbers} - {len(starts)}
 
 
 def join_words(words: list[str]) -> str:

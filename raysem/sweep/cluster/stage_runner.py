@@ -61,7 +61,7 @@ def _execute(order: _Order, *_finished_first: object) -> None:
     with training, shelf.writing(stage.output.path.name) as out:
         job = Job(out, device, lambda: worker.saving(driver, order.checkpoints), report_progress, history=history)
         stage.run(job, inputs, lambda: worker.whereabouts(used[0] if used else None))
-    if not stage.part_of:  # The next part would need the same memory again.
+    if not stage.part_of or used:  # Other parts are short, and the next would need the same memory again.
         worker.give_back_memory()
 
 

@@ -48,7 +48,8 @@ class LayerLinear(nn.Linear):
 
     def drop_floats(self) -> None:
         """Keep a fixed `weight` in int8 alone, if it is multiplied so. The map can then run only on a CPU."""
-        if self.input_sizes is not None and self._in_int8:
+        if self.input_sizes is not None:
+            self._in_int8 = Int8Matrix(self.weight, self.input_sizes)
             self.weight = nn.Parameter(self.weight.new_empty(0), requires_grad=False)
 
     def forward(self, states: Tensor) -> Tensor:

@@ -78,7 +78,7 @@ class Encoder(nn.Module):
 
     @classmethod
     def for_embedding(cls, folder: Path, device: torch.device, **reading: Unpack[EncoderReading]) -> "Encoder":
-        """One for a CPU keeps each weight only in the form that it multiplies with, so it cannot be moved or saved."""
+        """One for a CPU drops the originals of the weights that it joins or rounds, so it cannot be moved or saved."""
         encoder = cls(folder, **reading).fix()
         if device.type == "cpu":
             if encoder._is_bert:

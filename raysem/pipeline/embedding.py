@@ -53,7 +53,8 @@ def embedded(
 ) -> NDArray[np.float32]:
     import torch
 
-    model = _loaded(encoder, torch.device((device := job.device()).type), **reading)
+    device = job.device()
+    model = _loaded(encoder, torch.device(device.type), **reading)  # One copy serves every GPU.
     try:
         return model.to(device).embed(usages)
     finally:  # The GPU is this task's only while it runs.

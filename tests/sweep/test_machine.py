@@ -1,5 +1,7 @@
-"""A card that torch cannot use, and what a local Ray leaves behind."""
+"""A card that torch cannot use, what a local Ray leaves behind, and a worker's memory."""
 
+import os
+import platform
 import subprocess
 import sys
 from pathlib import Path
@@ -7,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from raysem.sweep.cluster.cards import cause_and_cure, unusable_card
-from raysem.sweep.cluster.connection import ray_folder
+from raysem.sweep.cluster.connection import _WORKER_VARIABLES, ray_folder
 
 
 @pytest.mark.parametrize(
@@ -39,3 +41,22 @@ def test_rays_folder_goes_with_its_launch_and_so_does_that_of_a_killed_one():
     with ray_folder() as first, ray_folder() as second:
         assert first.is_dir() and first != second and killed and not Path(killed).exists()
     assert not first.exists() and not second.exists()
+
+
+FREEING = """
+import numpy, psutil, pyarrow
+from raysem.sweep.cluster.worker import give_back_memory
+
+*freed, kept = (numpy.ones(2**20, "b") for _ in range(200))
+*columns, last = (pyarrow.repeat(1, 2**17) for _ in range(200))
+del freed, columns
+before = psutil.Process().memory_info().rss
+give_back_memory()
+print((before - psutil.Process().memory_info().rss) // 2**20)
+"""
+
+
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="only glibc's allocator is told to keep memory")
+def test_a_worker_gives_back_what_numpy_and_arrow_have_freed():
+    variables = os.environ | _WORKER_VARIABLES
+    assert int(subprocess.check_output([sys.executable, "-c", FREEING], env=variables)) > 350

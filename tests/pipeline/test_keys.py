@@ -27,7 +27,7 @@ ROWS = [
 ]
 TEXT, VECTORS = {"sgns", "procrustes"}, {"embed", "probe_language"}
 INDEX = {"index_shard", "lexicon", "lemmatise", "divide_text", "era_text", "survey_words", "training_texts"}
-INDEX |= {"count_era", "contexts", "company", "draw_samples", "turnover", "glossary"}
+INDEX |= {"count_era", "contexts", "context_distances", "company", "draw_samples", "turnover", "glossary"}
 WORDS, LAST = {"measure_word", "collect", "ensemble"}, {"ensemble"}
 
 SETTINGS = {

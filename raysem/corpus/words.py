@@ -25,8 +25,9 @@ _CLITIC_EDGE = regex.compile(
     rf"(?i)(?<=(?:^|[{HYPHENS}])(?:[cdjlmnst]|\p{{L}}*qu|un|[dnsq]?\p{{L}}?[aeu]ll|d?e?gl|quest|anch|senz|com|dov)"
     rf"[{APOSTROPHES}])(?=[aeiouyhàâèéêëìíîòóôùúûœæ])|(?=[{APOSTROPHES}](?:s|d|m|ll|re|ve)$)"
 )
+COLOUR_CODE = re.compile(r"\x1b\[[\d;]*[mK]")
 _NO_WORDS = re.compile(
-    r"(?i)(?:https?://|\bwww\.)\S+|(?<![\w.+-])[\w.+-]*@[\w.]+|(?<![\w/<])/?[ru]/\w+|\x1b\[[\d;]*m"
+    rf"(?i)(?:https?://|\bwww\.)\S+|(?<![\w.+-])[\w.+-]*@[\w.]+|(?<![\w/<])/?[ru]/\w+|{COLOUR_CODE.pattern}"
     r"|</?(?:[abipu]|br|div|li|[uo]l|t[rd]|table|h[1-6r]|blockquote|em|strong|span|img|font|script|su[bp])(?:[\s/][^<>]*)?>"
 )
 _LINE_BREAK = re.compile(r"(?i)</?(?:br|p)\s*/?>")

@@ -9,7 +9,7 @@ from typing import Any
 
 from raysem.data.records import Pair, Usage
 from raysem.data.scores import normal, parse_value, read_scores
-from raysem.data.spans import find_word, is_wrong, meant
+from raysem.data.spans import as_counted, find_word, is_wrong, meant
 from raysem.data.tables import match_columns, read_table, unguard
 from raysem.data.text import plain_name, read_lines
 from raysem.errors import InputError, some
@@ -187,13 +187,13 @@ def read_usage(place: str, word: str, fields: Fields, n: str = "") -> tuple[Usag
         if found := find_word(word, text, int(start or 0)):
             return found, None
         raise InputError(f'{place}: text{n} does not hold "{word}". Give its offsets as start{n} and end{n}.')
-    usage = Usage(text, int(start), int(end))
+    usage = as_counted(Usage(text, int(start), int(end)))
     if not is_wrong(word, usage, n and str(fields["text2" if n == "1" else "text1"])):
         return usage, None
     reads = f"{usage.before[-6:]}[{usage.target}]{usage.after[:6]}"
     fault = f'{place}: the span {usage.start}:{usage.end} of text{n} reads "{reads}", not the word "{word}"'
     if found := meant(word, usage):
         return found, fault
-    if usage.start >= 0 and usage.end <= len(text) and usage.target.strip():
+    if usage.start >= 0 and usage.end <= len(usage.text) and usage.target.strip():
         return usage, fault
     raise InputError(f"{fault}. Fix the offsets, or remove the row.")

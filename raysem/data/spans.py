@@ -1,5 +1,7 @@
 """Checking a usage's offsets against its word."""
 
+import unicodedata
+
 from regex import Match
 
 from raysem.data.languages import has_dictionary, lemma_of, likeliest_language
@@ -16,6 +18,17 @@ def find_word(word: str, text: str, near: int = 0) -> Usage | None:
         if found := [span for span in spans if text[slice(*span)].lower() in forms]:
             return Usage(text, *min(found, key=lambda span: abs(span[0] - near)))
     return None
+
+
+def as_counted(usage: Usage) -> Usage:
+    """With its accents composed, if the offsets fit only so: they were counted before some program split them off."""
+    composed = usage._replace(text=unicodedata.normalize("NFC", usage.text))
+    return composed if composed != usage and not _is_whole(usage) and _is_whole(composed) else usage
+
+
+def _is_whole(usage: Usage) -> bool:
+    spans = [word.span() for word in WORD.finditer(usage.text)]
+    return any(start == usage.start for start, _ in spans) and any(end == usage.end for _, end in spans)
 
 
 def meant(word: str, usage: Usage) -> Usage | None:

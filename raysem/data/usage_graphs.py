@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from raysem.data.records import ChangeData, ColumnNames, Part, Usage
 from raysem.data.scores import ScoreTable, normal, read_scores
-from raysem.data.spans import is_wrong, meant
+from raysem.data.spans import as_counted, is_wrong, meant
 from raysem.data.tables import read_table
 from raysem.errors import InputError, counted
 
@@ -78,7 +78,7 @@ def read_uses(file: Path) -> Iterator[Use]:
         start, end = (int(span[1]), int(span[2])) if span else (0, 0)
         # The published tables have no quoting, but one that was saved again has. The span tells which this is.
         texts = [cells["text"], *(own[1].replace('""', '"') for own in [_QUOTED.fullmatch(cells["text"])] if own)]
-        usages = [Usage(text, start, end) for text in texts]
+        usages = [as_counted(Usage(text, start, end)) for text in texts]
         right = next((usage for usage in usages if not is_wrong(word, usage)), None)
         usage = (
             right

@@ -75,6 +75,14 @@ def test_a_files_own_lemmas_and_word_classes_decide(tmp_path, name, content):
     assert found.written("saw")[0] == ["We saw tha [sawes] ."]
 
 
+@pytest.mark.parametrize(
+    ("name", "content"), [("a.vert", "The\n{}\tbank\tNNS\n"), ("a.conllu", conllu("1 The the", "2 {} bank"))]
+)
+def test_a_terminals_colours_are_no_part_of_a_token(tmp_path, name, content):
+    found = one_period(tmp_path, name, content.format("\x1b[01;31m\x1b[Kbanks\x1b[m\x1b[K"), "bank")
+    assert found.written("bank")[0] == ["The [banks]"]
+
+
 def test_one_annotated_file_holds_dated_documents(tmp_path):
     years = (1850, 1860, 1950, 1960)
     files = {

@@ -1,6 +1,7 @@
 import csv
 import json
 import re
+import unicodedata
 
 import numpy as np
 import pytest
@@ -172,6 +173,14 @@ def test_xl_wic_and_pairs_with_a_lemma_for_each_language(write):
     row = {"lemma1": "riva", "lemma2": "bank", "sentence1": "La riva .", "sentence2": "A steep bank ."}
     (pair,) = read_pairs(write("pairs.jsonl", json.dumps(row)))
     assert (pair.word, pair.first.target, pair.second.target) == ("riva", "riva", "bank")
+
+
+@pytest.mark.parametrize("spans", ["3\t7\t7\t11", "3\t8\t9\t14"])
+def test_offsets_fit_split_accents_whether_they_were_counted_before_or_after(write, spans):
+    line = unicodedata.normalize("NFD", f"café\tN\t{spans}\tLe café ferme.\tÉté au café.\t1\n")
+    (pair,) = read_pairs(write("valid.txt", line))
+    assert {unicodedata.normalize("NFC", own.target) for own in (pair.first, pair.second)} == {"café"}
+    assert not pair.wrong_span
 
 
 @pytest.mark.parametrize(

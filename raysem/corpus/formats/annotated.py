@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from raysem.corpus.records import Passage, Sentence, Written
+from raysem.corpus.words import COLOUR_CODE
 from raysem.data.text import read_lines
 from raysem.errors import InputError
 
@@ -19,13 +20,18 @@ _LONGEST = 500
 """Tokens of a sentence that no tag ends."""
 
 
+def _lines(path: Path) -> Iterator[str]:
+    """A terminal's colour codes are no part of a token."""
+    return (COLOUR_CODE.sub("", line) for line in read_lines(path))
+
+
 def conllu(path: Path) -> Iterator[Passage]:
     """`# newdoc` starts a document, and its other comments are its columns."""
     from conllu import parse
     from conllu.exceptions import ParseException
 
     document, columns = "", dict[str, str]()
-    for blank, block in groupby(enumerate(read_lines(path), 1), lambda numbered: not numbered[1].strip()):
+    for blank, block in groupby(enumerate(_lines(path), 1), lambda numbered: not numbered[1].strip()):
         if blank:
             continue
         numbers, lines = zip(*block, strict=True)
@@ -62,7 +68,7 @@ def vertical(path: Path) -> Iterator[Passage]:
     """As Sketch Engine and the Corpus Workbench have it. A document's attributes are its columns."""
     lemma_at, tag_at = _lemma_and_tag(path)
     document, columns, words, first = "", dict[str, str](), list[Written](), 0
-    for number, line in enumerate(map(str.strip, read_lines(path)), 1):
+    for number, line in enumerate(map(str.strip, _lines(path)), 1):
         tag = _STRUCTURE.fullmatch(line)
         if tag and tag[2] == "g" and words:
             words[-1] = words[-1]._replace(space_after=False)
@@ -84,7 +90,7 @@ def vertical(path: Path) -> Iterator[Passage]:
 
 def _lemma_and_tag(path: Path) -> tuple[int, int]:
     """Their columns, or -1. Corpora differ in the order, but a lemma begins as its word does, and a tag in capitals."""
-    lines = (line.strip() for line in islice(read_lines(path), 2000))
+    lines = (line.strip() for line in islice(_lines(path), 2000))
     rows = [line.split("\t") for line in lines if line[:1].isalpha()]
     words, *others = list(zip(*rows, strict=False)) or [()]
     columns = dict(enumerate(others, 1))

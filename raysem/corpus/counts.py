@@ -26,6 +26,8 @@ class Survey(NamedTuple):
     """The size of each era, and the counts of the targets and of all common words. `repeats` are in no count.
 
     `forms` are those words' own, the commonest first, and `variants` the pairs of spellings that count as one word.
+    A form stands for one word in the running text, so `stand_ins` names, for a target whose usages are mostly an
+    earlier target's too, that one.
     """
 
     language: str | None
@@ -40,6 +42,7 @@ class Survey(NamedTuple):
     variants: list[list[str]]
     period_tokens: list[int]
     period_documents: list[int]
+    stand_ins: dict[str, str]
 
     @classmethod
     def read(cls, path: Path) -> "Survey":

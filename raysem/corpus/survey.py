@@ -109,8 +109,15 @@ def write_survey(
         [word for word in in_names.index[in_names].tolist() if word in counted],
         commonest.spelling[[key for pair in variants.items() for key in pair]].to_numpy().reshape(-1, 2).tolist(),
         *(own.reindex(range(periods), fill_value=0).tolist() for own in (sizes.words.sum(), sizes.document.nunique())),
+        _stand_ins({name: own for name, own in found.items() if name not in phrases}, words, forms["count"]),
     )
     write_json(folder / SURVEY, survey)
+
+
+def _stand_ins(targets: Mapping[str, Numbers], words: pd.Series, counts: pd.Series) -> dict[str, str]:
+    shared = {name: own for name, own in targets.items() if (words.iloc[own] != name).any()}
+    holders = {name: counts.iloc[own].groupby(words.iloc[own]).sum().idxmax() for name, own in shared.items()}
+    return {name: holder for name, holder in holders.items() if holder != name}
 
 
 def _lemma_names(best: pd.DataFrame, newer: pd.Series, is_name: np.ndarray) -> pd.Series:

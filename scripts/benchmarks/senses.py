@@ -102,6 +102,11 @@ def viewed(usages: list[Usage], reach: int) -> list[Usage]:
     ]
 
 
+def sense_shift(first: Counter[str], second: Counter[str]) -> float:
+    """The graded gold of a word, from the counts of its senses on two sides."""
+    return jensenshannon(*([own[sense] for sense in first | second] for own in (first, second)))
+
+
 def blend(encoder: Encoder, _: int | None) -> Iterator[tuple[str, float]]:
     """ρ with the shift of the held-out lemmas' senses from SemCor's informative prose to its fiction."""
     words, found = {pair.word for pair in held_out()}, defaultdict(lambda: ([], []))
@@ -113,8 +118,7 @@ def blend(encoder: Encoder, _: int | None) -> Iterator[tuple[str, float]]:
     for word, kinds in found.items():
         if min(map(len, kinds)) >= LEAST:
             kinds = [rng.sample(own, min(len(own), MOST)) for own in kinds]
-            first, second = (Counter(group for _, group in own) for own in kinds)
-            gold[word] = jensenshannon(*([own[group] for group in first | second] for own in (first, second)))
+            gold[word] = sense_shift(*(Counter(group for _, group in own) for own in kinds))
             vectors[word] = [encoder.embed(viewed([usage for usage, _ in own], 16)) for own in kinds]
     centre = Centre.of(np.concatenate(own) for own in vectors.values())
     parts = {

@@ -51,6 +51,15 @@ def found(years, workspace):
     return by_decade(years, workspace, out=workspace / "out")
 
 
+def test_two_targets_of_one_form_are_both_measured(years, workspace):
+    settings = FAST | {"change.method": "blend", "change.weights": {"sgns": 1, "contexts": 1}}
+    targets = ["balta_nn", "balta_vb", "dorta", "fenta"]
+    ranking = study(years, every=50, targets=targets, language="none", settings=settings, workspace=workspace).ranking
+    found = ranking.set_index("word")[["sgns", "contexts", "score", "neighbours"]]
+    assert found.loc["balta_vb"].tolist() == found.loc["balta_nn"].tolist()
+    assert found.contexts["balta_vb"] > 5 * found.contexts["fenta"]
+
+
 def test_the_context_words_score_every_word_and_one_that_a_side_lacks_as_usual(years, workspace):
     settings = {"change.weights": {"contexts": 1}, "change.controls": 0}
     ranking = study(years, every=10, targets=TARGETS, language="none", settings=settings, workspace=workspace).ranking

@@ -22,17 +22,14 @@ def corpus_stages(plan: DatasetPlan, corpora: Corpora, words: list[str], cache: 
         cache.stage(f"{name}/company-{number}", jobs.company, {"counts": own.output, "contexts": contexts.output}, {})
         for number, own in enumerate(counts, 1)
     ]
-    # A usage graph has as many uses of each word in each period.
-    turnover = [corpora.index.turnover(least=config.vocabulary_count, alpha=config.alpha)] * (
-        corpora.index.data.layout != "uses"
-    )
+    turnover = corpora.index.turnover(least=config.vocabulary_count, alpha=config.alpha)
     as_lemmas = Corpora.of(plan.lemma_index, cache) if plan.lemma_index else corpora
     return CorpusStages(
         counts,
         contexts,
-        [distances] * ("contexts" in config.parts),
+        distances if "contexts" in config.parts else None,
         company,
-        turnover,
+        None if corpora.index.data.layout == "uses" else turnover,  # A graph has as many uses in each period.
         _sgns(name, as_lemmas, words, config, cache, seed) if config.parts_from("sgns") else [],
         _classifier(name, corpora, config, plan.classifier, cache, seed) if plan.classifier else None,
     )

@@ -58,23 +58,16 @@ class CorpusStages(NamedTuple):
 
     counts: list[Stage]
     contexts: Stage
-    context_distances: list[Stage]
+    context_distances: Stage | None
     company: list[Stage]
-    turnover: list[Stage]
+    turnover: Stage | None
     sgns: list[Stage]
     classifier: Stage | None
 
     @property
     def all(self) -> list[Stage]:
-        return [
-            *self.counts,
-            self.contexts,
-            *self.sgns,
-            *self.context_distances,
-            *self.company,
-            *self.turnover,
-            *([self.classifier] if self.classifier else []),
-        ]
+        later = self.context_distances, *self.company, self.turnover, self.classifier
+        return [*self.counts, self.contexts, *self.sgns, *filter(None, later)]
 
     @property
     def screens(self) -> list[Stage]:

@@ -17,7 +17,7 @@ from raysem.pipeline.stages import FOUND, Job, versioned
 DIVISION, PERIODS, LEMMAS = "division.parquet", "periods.json", "lemmas.arrow"
 SGNS_LINE, ENCODER_LINE = 1000, 24
 """The most words on a line of the texts that SGNS and the encoders learn from."""
-READERS = 2
+READERS = 3
 """The version of every format's reader."""
 
 
@@ -92,7 +92,7 @@ def era_text(job: Job, division: Path, tokens: list[Path], lexicon: Path, number
     write_era(job.out, number, table, shards, lexicon, keep_repeats=keep_repeats)
 
 
-@versioned(3)
+@versioned(4)
 def survey_words(
     job: Job,
     lexicon: Path,

@@ -90,13 +90,13 @@ def gather(plan: DatasetPlan, text: TextPlan | None, examined: Examination | Non
         differences={word: Difference(*tested) for word, own in findings.items() if (tested := own.get("difference"))},
         profiles={word: own["profile"] for word, own in findings.items() if "profile" in own},
         telling={word: own["telling"] for word, own in findings.items() if "telling" in own},
-        company=company,
+        company=_with_stand_ins(company, survey.stand_ins, words.ranked),
         familiarity=known,
         variants=survey.variants,
         keys=[stage.key for stage in [*text.stages.all, *examined.stages] if not stage.part_of],
         frequencies=words.frequencies(list(findings)),
         forms={word: survey.forms.get(word, []) for word in counts},
-        turnover=[own for stage in text.stages.turnover for own in read_json(stage.output.path / TURNOVER)],
+        turnover=read_json(text.stages.turnover.output.path / TURNOVER) if text.stages.turnover else [],
         eras=divided.eras,
         are_groups=divided.are_groups,
         senses_first="sense_shift" in config.parts,
@@ -110,6 +110,8 @@ def _measured(plan: DatasetPlan, text: TextPlan, examined: Examination, familiar
         part: {word: own["distances"][part] for word, own in found[stage.key].items() if part in own["distances"]}
         for part, stage in examined.parts.items()
     }
+    for part in estimates.keys() & {"sgns", "contexts"}:
+        estimates[part] = _with_stand_ins(estimates[part], text.corpora.survey.stand_ins, examined.words.ranked)
     parts, lows, highs = ({part: _column(each, column) for part, each in estimates.items()} for column in range(3))
     config, words, classifier, tokens = plan.config, examined.words, text.stages.classifier, text.corpora.survey.tokens
     weights = blend_weights(
@@ -130,6 +132,13 @@ def _measured(plan: DatasetPlan, text: TextPlan, examined: Examination, familiar
         return replace(data, typical={"sgns": median(parts["sgns"].values() or [0])}) if lacking else data
     screen = read_json(text.stages.contexts.output.path / jobs.SCREEN)
     return over_vocabulary(data, screen, words.frequencies(words.ranked), words.controls)
+
+
+def _with_stand_ins[Value](
+    found: dict[str, Value], stand_ins: Mapping[str, str], ranked: list[str]
+) -> dict[str, Value]:
+    """What a model of the running text `found`, which cannot tell apart two targets of one form."""
+    return found | {word: found[other] for word in ranked if (other := stand_ins.get(word, "")) in found}
 
 
 def _column(estimates: Mapping[str, Estimate], column: int) -> Scores:

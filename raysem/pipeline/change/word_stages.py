@@ -28,7 +28,8 @@ def examine(
     words, ranked, controls = sampled(text, config, cache.files_of(samples.output))
     shared = {"periods": len(text.corpora.index.divided.periods), "seed": seed}
     parts = dict.fromkeys(config.parts_from("sgns"), text.stages.screens[-1])
-    parts |= zip(["contexts"], text.stages.context_distances, strict=False)
+    if text.stages.context_distances:
+        parts["contexts"] = text.stages.context_distances
 
     def collect(group: str, own: Mapping[str, Stage]) -> Stage:
         stages.extend([*own.values(), cache.collected(f"{name}/{group}", own)])

@@ -86,14 +86,18 @@ def form_numbers(lexicon: Path, shard: int) -> np.ndarray:
 
 
 def write_lemmas(path: Path, lexicon: Path) -> None:
-    """The key of each form's lemma by the dictionary, as it is spelt and in lower case. Without one, they are empty."""
+    """The key of each form's lemma by the dictionary, as it is spelt and in lower case. Without one, they are empty.
+
+    A noun that is some form's lemma is no form of a verb or an adjective: Bechers keeps Becher from bechern.
+    """
     language = language_of(lexicon)
     numbers, spellings = pd.factorize(read_forms(lexicon, "spelling").spelling)
     known = language if has_dictionary(language) else None
-
-    @cache
-    def key(word: str) -> str:
-        return spelling_key(lemma_of(word, known), known) if known else ""
-
-    lemmas = [(key(spelling), key(lower(spelling, language))) for spelling in spellings.tolist()]
+    lemma = cache(lambda word: lemma_of(word, known) if known else "")
+    key = cache(lambda word: spelling_key(word, known))
+    nouns = {own for spelling in spellings.tolist() if (own := lemma(spelling)).istitle()}
+    lemmas = [
+        (key(own if own in nouns and lemma(own).islower() else lemma(own)), key(lemma(lower(own, language))))
+        for own in spellings.tolist()
+    ]
     pd.DataFrame(lemmas, None, ["as_spelt", "in_lower_case"], str).iloc[numbers].reset_index(drop=True).to_feather(path)

@@ -13,6 +13,7 @@ from raysem.corpus.counts import SURVEY, TIMELINE, Counts, Survey
 from raysem.corpus.era import EraText
 from raysem.corpus.lexicon import Case, language_of, read_forms
 from raysem.corpus.matching import phrase_forms, target_forms
+from raysem.corpus.nouns import noun_lemmas
 from raysem.corpus.records import MARKED
 from raysem.corpus.repeats import Numbers
 from raysem.corpus.spelling import lower, plain
@@ -58,6 +59,8 @@ def write_survey(
     if lemmas:
         bases = pd.read_feather(lemmas)
         forms["base"] = bases.as_spelt.where(noun, bases.in_lower_case)
+        if noun.any():
+            forms.update(noun_lemmas(forms, eras).rename("base"))
     # The spelling that stands for a word is its commonest inside a sentence, in the later period's way.
     best = forms.assign(newer=newer[numbers] == numbers, sure=sure).sort_values(
         ["newer", "sure", "count"], kind="stable"

@@ -28,7 +28,11 @@ Edit = tuple[str, str]
 _USUAL = (
     "ß>ss ä>e ae>e oe>o ue>u aa>å ph>f exion>ection th>t ah>a eh>e oh>o uh>u dt>t ck>k [cqz]>k ie>i [yj]>i [vw]>u ъ$>"
 )
-_OF_LANGUAGE = {"en": "our>or is(?=e|ing|ation)>ik enke$>ense ^in>en re$>er e$>", "fr": "oi>ai nts$>ns"}
+_OF_LANGUAGE = {
+    "de": "(?<=..er)e(?=[mn]$)>",
+    "en": "our>or is(?=e|ing|ation)>ik enke$>ense ^in>en re$>er e$>",
+    "fr": "oi>ai nts$>ns",
+}
 """Differences that the spelling reforms of European languages have made, as rewritings that erase them."""
 _DOUBLED = (r"(.)\1", r"\1")
 
@@ -81,6 +85,10 @@ def _candidates(keys: pd.Index, counts: Numbers, capital: np.ndarray, language: 
     table = pd.DataFrame({"skeleton": _skeletons(keys[words].tolist(), rules), "capital": capital[words], "old": words})
     pairs = table.merge(table.rename(columns={"old": "new"}), on=["skeleton", "capital"])
     pairs = pairs[(pairs.old != pairs.new) & (counts[0, pairs.old] > 0) & (counts[1, pairs.new] > 0)]
+    if language == "de":  # obern is a spelling of oberen, but the verb äußern and the noun Ältern are no such.
+        old, new = keys[pairs.old], keys[pairs.new]
+        is_own_word = (old.str[:-1] + "te").isin(keys[words]) | pairs.capital
+        pairs = pairs[~(is_own_word & (old.str[:-1] + "en" == new))]
     pairs = pairs.iloc[np.lexsort((-counts[1, pairs.new], -counts[0, pairs.old]))]
     return pairs.assign(edit=list(map(_edit, keys[pairs.old].tolist(), keys[pairs.new].tolist(), strict=True)))
 

@@ -21,9 +21,11 @@ _WORD = regex.compile(
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _HAS_UNSPACED = regex.compile(f"[{_UNSPACED}]")
 # An elided word before its host (l'eau, dell'arte) and a clitic after it (bank's, we're) are words of their own.
+# But German über's is a spelling of übers.
 _CLITIC_EDGE = regex.compile(
     rf"(?i)(?<=(?:^|[{HYPHENS}])(?:[cdjlmnst]|\p{{L}}*qu|un|[dnsq]?\p{{L}}?[aeu]ll|d?e?gl|quest|anch|senz|com|dov)"
-    rf"[{APOSTROPHES}])(?=[aeiouyhàâèéêëìíîòóôùúûœæ])|(?=[{APOSTROPHES}](?:s|d|m|ll|re|ve)$)"
+    rf"[{APOSTROPHES}])(?=[aeiouyhàâèéêëìíîòóôùúûœæ])"
+    rf"|(?=[{APOSTROPHES}](?:s|d|m|ll|re|ve)$)(?<!^(?:an|auf|bei|durch|für|hinter|in|über|um|unter|vor))"
 )
 COLOUR_CODE = re.compile(r"\x1b\[[\d;]*[mK]")
 _NO_WORDS = re.compile(

@@ -22,6 +22,7 @@ def two(tmp_path, first, last, **dataset):
     [
         ("the bank's foot‐ball won't, o'clock _now_", "the bank 's foot‐ball won't o'clock now"),
         ("l’eau qu'il aujourd'hui dell'arte", "l’ eau qu' il aujourd'hui dell' arte"),
+        ("geht's Über's Meer in’s Land", "geht 's Über's Meer in’s Land"),
         ("сім'я сімʼя il·lusió", "сім'я сімʼя il·lusió"),
         ('צה"ל אמר "כן"', 'צה"ל אמר כן'),
         ("می\u200cخواهم हिन्दी", "می\u200cخواهم हिन्दी"),
@@ -137,6 +138,27 @@ def test_spellings_that_divide_by_period_are_one_word_and_unlike_words_are_not(t
     assert sorted(found.survey.variants) == [["thier", "tier"], ["thieres", "tieres"]]
     assert found.counts == {"tier": [31, 30], "later": [0, 30]}
     assert {own.view.target for own in found.samples()["tier"]} == {"tier"}
+
+
+def test_a_german_ending_with_no_e_is_a_spelling_unless_it_is_a_verb(tmp_path):
+    rng, stems = random.Random(0), ["ober", "unter", "inner", "früher", "äußer"]
+
+    def text(ending):
+        words = [*(stem + ending for stem in stems), "äußerte"] * 20
+        return "\n".join(f"{' '.join(rng.choices('uvwxyz', k=9))} am {word} Ende" for word in words)
+
+    found = dict(two(tmp_path, text("n"), text("en"), language="de").survey.variants)
+    assert found == {f"{stem}n": f"{stem}en" for stem in stems[:-1]}
+
+
+def test_german_nouns_keep_their_own_forms(tmp_path):
+    phrases = "eine weiße Weste, der West, im Hause, ein Haus, ein Freier, des Freiers, ins Freie, im Freien"
+    phrases += ", ein Gedanke, die Gedanken, des Gedankens, eine Stirne, eine Stirn"
+    text = "\n".join(f"So x{n} {own} y{n} z{n}." for n, own in enumerate(phrases.split(", ") * 5))
+    forms = two(tmp_path, text, text, language="de").survey.forms
+    assert {word: len(own) for word, own in forms.items() if word.istitle()} == {
+        "Weste": 1, "West": 1, "Haus": 2, "Freier": 2, "Freie": 2, "Gedanke": 3, "Stirn": 2
+    }  # fmt: skip
 
 
 def test_a_corpus_teaches_its_own_rule_of_spelling(tmp_path):

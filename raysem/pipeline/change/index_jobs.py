@@ -42,7 +42,7 @@ def cut_file(job: Job, root: Path, names: list[str], layout: Layout, text_column
     write_json(job.out / FOUND, write_pieces(job.out, _passages(root, names, layout, text_column), size))
 
 
-@versioned([3, READERS])
+@versioned([4, READERS])
 def index_shard(job: Job, root: Path, names: list[str], layout: Layout, text_column: str | None) -> None:
     """With no `names`, `root` is a piece of a large file."""
     from raysem.corpus.shard import read_piece, write_shard
@@ -58,7 +58,7 @@ def lexicon(job: Job, forms: list[Path], language: str, exact: bool) -> None:
     write_lexicon(job.out, forms, language, exact=exact)
 
 
-@versioned(1)
+@versioned(2)
 def lemmatise(job: Job, lexicon: Path) -> None:
     from raysem.corpus.lexicon import write_lemmas
 

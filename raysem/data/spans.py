@@ -6,6 +6,7 @@ from regex import Match
 
 from raysem.data.languages import has_dictionary, lemma_of, likeliest_language
 from raysem.data.records import Usage
+from raysem.data.scores import normal
 from raysem.data.targets import bare, english_forms
 from raysem.data.text import WORD
 
@@ -15,7 +16,7 @@ def find_word(word: str, text: str, near: int = 0) -> Usage | None:
     word = bare(word).lower()
     spans = [match.span() for match in WORD.finditer(text)]
     for forms in ({word}, english_forms(word, verb=True) | english_forms(word, verb=False)):
-        if found := [span for span in spans if text[slice(*span)].lower() in forms]:
+        if found := [span for span in spans if normal(text[slice(*span)]).lower() in forms]:
             return Usage(text, *min(found, key=lambda span: abs(span[0] - near)))
     return None
 
@@ -56,7 +57,7 @@ def is_wrong(word: str, usage: Usage, partner: str | None = None) -> bool:
     edges = (usage.before[-1:] + usage.target[0], usage.target[-1] + usage.after[:1])
     if any(len(edge) == 2 and all(letter.lower() != letter.upper() for letter in edge) for edge in edges):
         return True
-    word, target = bare(word).lower(), usage.target.lower()
+    word, target = bare(word).lower(), unicodedata.normalize("NFC", usage.target).lower()
     if word in target or word[:2] == target[:2] or _consonants(word) == _consonants(target):
         return False
     # Irregular forms (went, go) look nothing like their word, so it takes a better candidate to call one wrong.

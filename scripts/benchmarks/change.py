@@ -50,7 +50,8 @@ def _embed(name: str | None, bench: Bench, large: bool) -> Race:
     usages = [Usage(text, *spans[len(spans) // 2]) for text in texts if (spans := word_spans(text))]
     folder = locate_encoder(name) if name else bench.encoder
     reading = EmbeddingSettings().reading(read_blueprint(folder))
-    encoder, plain = (Encoder(folder, **reading | own).fix() for own in ({}, {"precision": "exact"}))
+    cpu = torch.device("cpu")
+    encoder, plain = (Encoder.for_embedding(folder, cpu, **reading | own) for own in ({}, {"precision": "exact"}))
     stock = load_transformer(transformer_folder(folder), reading["layers"])
     stock.load_state_dict(plain.transformer.state_dict(), assign=True)
     theirs = OnnxEncoder(stock, plain.tokenizer.pretrained, bench.scratch())

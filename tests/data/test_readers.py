@@ -183,6 +183,11 @@ def test_offsets_fit_split_accents_whether_they_were_counted_before_or_after(wri
     assert not pair.wrong_span
 
 
+def test_a_word_with_split_accents_is_found_without_offsets(write):
+    (pair,) = read_pairs(write("t.csv", unicodedata.normalize("NFD", "word,text1,text2\nété,Un été.,Cet Été.\n")))
+    assert [unicodedata.normalize("NFC", own.target) for own in pair.usages] == ["été", "Été"]
+
+
 @pytest.mark.parametrize(
     ("word", "first", "text", "marked", "right"),
     [

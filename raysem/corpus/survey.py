@@ -111,7 +111,8 @@ def write_survey(
         capitals.meaning,
         [word for word in in_names.index[in_names].tolist() if word in counted],
         commonest.spelling[[key for pair in variants.items() for key in pair]].to_numpy().reshape(-1, 2).tolist(),
-        *(own.reindex(range(periods), fill_value=0).tolist() for own in (sizes.words.sum(), sizes.document.nunique())),
+        sizes.words.sum().reindex(range(periods), fill_value=0).tolist(),
+        sizes.document.nunique().reindex(range(periods), fill_value=0).tolist(),
         _stand_ins({name: own for name, own in found.items() if name not in phrases}, words, forms["count"]),
     )
     write_json(folder / SURVEY, survey)

@@ -166,7 +166,7 @@ class Index:
 
     @cached_property
     def surveying(self) -> list[Stage]:
-        return [*self.eras, *self._lemmas, self.survey, *self.texts]
+        return [*self._lemmas, *self.eras, self.survey, *self.texts]
 
     @property
     def _concordance(self) -> Inputs:

@@ -7,8 +7,7 @@ must stand beside the same words.
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cache
-from itertools import takewhile
+from itertools import islice, takewhile
 
 import numpy as np
 import pandas as pd
@@ -121,15 +120,17 @@ def _learned(fell: list[str], rose: list[str], frequent: set[str]) -> Iterator[E
             near[shorter].append(new)
     pairs = {(old, new) for old in fell for shorter in _less_a_letter(old) for new in near.get(shorter, ())}
 
-    @cache
-    def frames(part: str) -> set[str]:
-        """The frequent words that hold `part`, with a gap in its place."""
-        places = ((word, at) for word in frequent if part in word for at in range(len(word) + 1))
-        return {f"{word[:at]}\n{word[at + len(part) :]}" for word, at in places if word.startswith(part, at)}
+    def twins(part: str, other: str) -> Iterator[bool]:
+        """One for each place where `other` in place of `part` makes one frequent word of another."""
+        places = ((word, at) for word in frequent if part in word for at in range(len(word)))
+        swapped = (word[:at] + other + word[at + len(part) :] for word, at in places if word.startswith(part, at))
+        return (True for word in swapped if word in frequent)
 
     for (old, new), count in sorted(Counter(_edit(*pair) for pair in pairs).items()):
-        if count >= LEAST_PAIRS and old and len(old + new) < 4 and 2 * count > len(frames(old) & frames(new)):
-            yield (re.escape(old), new) if len(old) >= len(new) else (re.escape(new), old)
+        longer, shorter = (old, new) if len(old) >= len(new) else (new, old)
+        is_rule = count >= LEAST_PAIRS and old and len(old + new) < 4
+        if is_rule and sum(islice(twins(longer, shorter), 2 * count)) < 2 * count:
+            yield re.escape(longer), shorter
 
 
 def _less_a_letter(word: str) -> set[str]:

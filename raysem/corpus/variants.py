@@ -7,7 +7,8 @@ must stand beside the same words.
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import islice, takewhile
+from functools import cache
+from itertools import takewhile
 
 import numpy as np
 import pandas as pd
@@ -120,17 +121,15 @@ def _learned(fell: list[str], rose: list[str], frequent: set[str]) -> Iterator[E
             near[shorter].append(new)
     pairs = {(old, new) for old in fell for shorter in _less_a_letter(old) for new in near.get(shorter, ())}
 
-    def twins(part: str, other: str) -> Iterator[bool]:
-        """One for each place where `other` in place of `part` makes one frequent word of another."""
-        places = ((word, at) for word in frequent if part in word for at in range(len(word)))
-        swapped = (word[:at] + other + word[at + len(part) :] for word, at in places if word.startswith(part, at))
-        return (True for word in swapped if word in frequent)
+    @cache
+    def frames(part: str) -> set[str]:
+        """The frequent words that hold `part`, with a gap in its place."""
+        places = ((word, at) for word in frequent if part in word for at in range(len(word) + 1))
+        return {f"{word[:at]}\n{word[at + len(part) :]}" for word, at in places if word.startswith(part, at)}
 
     for (old, new), count in sorted(Counter(_edit(*pair) for pair in pairs).items()):
-        longer, shorter = (old, new) if len(old) >= len(new) else (new, old)
-        is_rule = count >= LEAST_PAIRS and old and len(old + new) < 4
-        if is_rule and sum(islice(twins(longer, shorter), 2 * count)) < 2 * count:
-            yield re.escape(longer), shorter
+        if count >= LEAST_PAIRS and old and len(old + new) < 4 and 2 * count > len(frames(old) & frames(new)):
+            yield (re.escape(old), new) if len(old) >= len(new) else (re.escape(new), old)
 
 
 def _less_a_letter(word: str) -> set[str]:

@@ -40,7 +40,6 @@ def test_every_preset_has_a_plan_before_anything_is_downloaded(name, command, tm
         ("pairs.train=/nowhere/train.jl", "pairs.train: /nowhere/train.jl does not exist"),
         ("pairs.train=data:tempowik/train.data.jl", "Did you mean tempowic?"),
         ("pairs.settings.layers=3", "layers is 3"),
-        (f"change.datasets.words.path={Path(__file__).parent}", "does not read .py files"),
         ("change={method: encoder, embedding: {model: pairs}}", "Add the variant bi"),
         ("change={method: encoder, embedding: {model: /usr}}", "/usr: not a raysem model"),
         ("name=../up", "may hold only letters"),
@@ -51,6 +50,14 @@ def test_every_preset_has_a_plan_before_anything_is_downloaded(name, command, tm
 def test_a_bad_config_is_refused_before_ray_starts(project, command, tmp_path, option, message):
     assert message in command("sweep", project, "--set", option, "--workspace", tmp_path, status=2).err
     assert not list(tmp_path.iterdir())
+
+
+def test_a_folder_with_no_text_is_refused_before_ray_starts(command, project, tmp_path):
+    (folder := tmp_path / "code").mkdir()
+    (folder / "a.py").write_text("import os\n")
+    option, workspace = f"change.datasets.words.path={folder}", tmp_path / "w"
+    printed = command("sweep", project, "--set", option, "--workspace", workspace, status=2)
+    assert "does not read .py files" in printed.err and not workspace.exists()
 
 
 def test_a_dead_cluster_is_refused_at_once(project, command, tmp_path):

@@ -13,6 +13,8 @@ Coming = Literal["new", "gone"]
 RARER, FAR_RARER = 4, 20
 """How many times rarer a word must be at one end of the timeline: where it is too rare there to rank, and elsewhere."""
 LEAST_DOCUMENTS = 3
+ENDS: dict[Coming, int] = {"new": 0, "gone": -1}
+"""The era that lacks the word."""
 
 
 class Turnover(TypedDict):
@@ -42,8 +44,7 @@ def new_and_gone(survey: Survey, words: Sequence[str], least: int, alpha: float)
     peak = np.where(counts >= least, counts / sizes, 0).argmax(1)
     most, held = counts[rows, peak], documents[rows, peak]
     found: dict[tuple[str, Coming], tuple[float, int]] = {}
-    verdicts: dict[Coming, int] = {"new": 0, "gone": -1}
-    for verdict, end in verdicts.items():
+    for verdict, end in ENDS.items():
         few = counts[:, end]
         units = np.ceil(few * held / most)
         p_values = binom.cdf(units, units + held, sizes[end] / (sizes[end] + sizes[peak]))
@@ -51,3 +52,10 @@ def new_and_gone(survey: Survey, words: Sequence[str], least: int, alpha: float)
         sure = (false_discovery_control(p_values) <= alpha) & (held >= LEAST_DOCUMENTS)
         found |= {(words[row], verdict): (p_values[row], -most[row]) for row in np.flatnonzero(rarer & sure)}
     return sorted(found, key=found.__getitem__)
+
+
+def is_respelt(survey: Survey, word: str, verdict: Coming, apart: Sequence[int]) -> bool:
+    """Whether the era that lacks the word mostly writes it as two, and often enough. `apart` counts that by era."""
+    joined, end = survey.words[word].total, ENDS[verdict]
+    rates = np.add(joined, apart) / survey.tokens
+    return apart[end] > 2 * joined[end] and rates.max() < RARER * rates[end]

@@ -11,7 +11,7 @@ from raysem.corpus.counts import SURVEY, TIMELINE, Survey
 from raysem.files import read_json, write_json
 from raysem.pipeline.change.index_jobs import DIVISION, PERIODS, Divided
 from raysem.pipeline.stages import Job, versioned
-from raysem.senses.turnover import Turnover, new_and_gone
+from raysem.senses.turnover import Turnover, is_respelt, new_and_gone
 
 TURNOVER = "turnover.json"
 EXAMPLES = 5
@@ -70,7 +70,7 @@ def draw_samples(
     write_surroundings(job.out / "0", {word: around[word] for word in targets}, columns)
 
 
-@versioned(1)
+@versioned(2)
 def turnover(
     job: Job, survey: Path, eras: list[Path], sentences: list[Path], division: Path, least: int, alpha: float
 ) -> None:
@@ -80,12 +80,15 @@ def turnover(
     from raysem.change.sampling import occurrences
     from raysem.corpus.concordance import as_written
     from raysem.corpus.era import EraText
+    from raysem.corpus.spacing import written_apart
     from raysem.corpus.survey import Words
 
     words, counts, sources = Words(survey), Survey.read(survey / SURVEY), pd.read_parquet(division / DIVISION)
     names = set(counts.names)
     wanted = list(words.targets) or [word for word in counts.words if is_word(word) and word not in names]
     found, order = new_and_gone(counts, wanted, least, alpha), sources["order"].to_numpy()
+    apart = written_apart({word: counts.forms[word] for word, _ in found}, words.spellings, list(map(EraText, eras)))
+    found = [(word, verdict) for word, verdict in found if not is_respelt(counts, word, verdict, apart[word])]
     usages: dict[str, list[tuple[int, Sighting]]] = {word: [] for word, _ in found}
     for era in map(EraText, eras):
         chosen = []

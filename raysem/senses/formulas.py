@@ -21,21 +21,21 @@ HERE = "~"
 
 
 class Near(NamedTuple):
-    """The words before and after a usage, in lower case, the nearest first."""
+    """The words before and after a usage, each in its one spelling, the nearest first."""
 
     before: list[str]
     after: list[str]
 
     @classmethod
     def of(cls, view: Usage) -> "Near":
-        before, after = ([text[a:b].lower() for a, b in word_spans(text)] for text in (view.before, view.after))
+        before, after = ([text[a:b] for a, b in word_spans(text)] for text in (view.before, view.after))
         return cls(before[::-1], after)
 
 
 def _phrases(near: Near, function_words: Container[str]) -> Iterator[str]:
     """The word with its nearest content word on either side, if at most one function word stands between them."""
     for side, step in ((near.before, -1), (near.after, 1)):
-        for reach in [n for n, word in enumerate(side[:2], 1) if word not in function_words][:1]:
+        for reach in [n for n, word in enumerate(side[:2], 1) if word.lower() not in function_words][:1]:
             yield join_words([HERE, *side[:reach]][::step])
 
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,45 +23,30 @@ OWN_GRAIN, COARSEST = 0.4, 0.7
 ROUNDS = 3
 
 
-class Inventory(NamedTuple):
-    """A word's senses, and the `parts` that were joined into them, [usages, parts]."""
-
-    senses: Senses
-    parts: NDArray[np.bool_]
-
-    def with_part(self, part: int) -> Senses:
-        """The senses, with that part as one more."""
-        return _by_size(np.where(self.parts[:, part], self.senses.max() + 1, self.senses))
-
-
-def take_inventory(units: Vectors, grain: float | None, coarseness: float = 1.0) -> Inventory:
+def find_senses(units: Vectors, grain: float | None, coarseness: float = 1.0) -> Senses:
     """Groups whose centres lie over `grain` apart, the largest first. One may hold all.
 
     Ward's method cuts the usages into pieces, and the two nearest pieces are joined until none are near.
     """
     from scipy.cluster.hierarchy import fcluster, linkage
 
-    own = units[:: math.ceil(len(units) / MOST_GROUPED)]
-    if len(own) < 2 * LEAST_USAGES:
-        return Inventory(np.zeros(len(units), np.int64), np.zeros((len(units), 0), bool))
+    if len(own := grouped(units)) < 2 * LEAST_USAGES:
+        return np.zeros(len(units), np.int64)
     alike = max(_likeness(own.sum(0), len(own)), 1e-6)
     cut = coarseness * (grain or min(OWN_GRAIN * (1 - alike) / alike + 1e-6, COARSEST))
     pieces = fcluster(linkage(own, "ward"), np.clip(len(own) // PIECE, 2, MOST_PIECES), "maxclust")
-    groups, parts = _settled(units, nearest(units, means_of(own, pieces, np.unique(pieces)))), []
+    groups = _settled(units, nearest(units, means_of(own, pieces, np.unique(pieces))))
     while len(numbers := np.unique(groups)) > 1:
-        distances = _between_centres(means_of(units, groups, numbers), np.bincount(groups)[numbers])
+        distances = between_centres(means_of(units, groups, numbers), np.bincount(groups)[numbers])
         if distances.min() > cut:
             break
         kept, joined = numbers[list(np.unravel_index(distances.argmin(), distances.shape))]
-        parts += [groups == kept, groups == joined]
         groups[groups == joined] = kept
-    senses = _by_size(_settled(units, groups))
-    parts = [part for part in parts if np.bincount(senses[~part], minlength=senses.max() + 1).min() >= LEAST_USAGES]
-    return Inventory(senses, np.array(parts, bool).reshape(-1, len(units)).T)
+    return by_size(_settled(units, groups))
 
 
-def find_senses(units: Vectors, grain: float | None, coarseness: float = 1.0) -> Senses:
-    return take_inventory(units, grain, coarseness).senses
+def grouped(units: Vectors) -> Vectors:
+    return units[:: math.ceil(len(units) / MOST_GROUPED)]
 
 
 def _likeness(totals: Vectors, sizes: Senses | int) -> Any:
@@ -69,7 +54,7 @@ def _likeness(totals: Vectors, sizes: Senses | int) -> Any:
     return (np.square(totals).sum(-1) - sizes) / np.maximum(sizes * (sizes - 1), 1)
 
 
-def _between_centres(means: Vectors, sizes: Senses) -> Vectors:
+def between_centres(means: Vectors, sizes: Senses) -> Vectors:
     """The cosine distances of the groups' true centres, as endless usages would show them, and infinity for its own.
 
     That does not grow where a group is small, or where its usages are noisy, as those of an old print are.
@@ -105,5 +90,5 @@ def nearest(units: Vectors, means: Vectors) -> Senses:
     return (units @ unit(means).T).argmax(1)
 
 
-def _by_size(groups: Senses) -> Senses:
+def by_size(groups: Senses) -> Senses:
     return np.argsort(np.argsort(-np.bincount(groups), kind="stable"))[groups]

@@ -50,6 +50,6 @@ def company(near: Sequence[Near], senses: Senses, dull: Container[str]) -> list[
         odds = (len(senses) - size + 1) / size if len(counts) > 1 else len(senses)
         scores = {word: n * math.log(n * odds / (every[word] - n + 0.5)) for word, n in own.items() if n > 1}
         best = sorted(scores, key=lambda word: (-scores[word], word))
-        telling = (word for word in best if scores[word] > 0 and word not in dull and not word[0].isdigit())
+        telling = (word for word in best if scores[word] > 0 and word.lower() not in dull and not word[0].isdigit())
         found.append(list(islice(telling, SHOWN)))
     return found

@@ -14,8 +14,9 @@ from raysem.change.samples import Sighting
 from raysem.senses.dictionary import Dictionary
 from raysem.senses.formulas import HERE, Near, formulas, shift, shift_outside
 from raysem.senses.glossary import Glossary
-from raysem.senses.inventory import Senses, follow_labels, means_of, take_inventory
+from raysem.senses.inventory import Senses, find_senses, follow_labels, means_of
 from raysem.senses.labels import company, substitutes
+from raysem.senses.parts import find_parts
 from raysem.senses.shares import Tally, bands, movements, moving_part
 from raysem.senses.turns import Turn, find_turns
 from raysem.stats.permutation import PERMUTATIONS
@@ -82,14 +83,14 @@ def profile(word: str, sample: Sequence[Sighting], vectors: NDArray[np.float32],
     units = unit(vectors)
     if any(inquiry.given):
         return _described(word, sample, units, inquiry, *follow_labels(units, inquiry.given))
-    inventory = take_inventory(units, inquiry.grain, inquiry.coarseness)
-    found = _described(word, sample, units, inquiry, inventory.senses)
+    senses = find_senses(units, inquiry.grain, inquiry.coarseness)
+    found, parts = _described(word, sample, units, inquiry, senses), find_parts(units, senses)
     places = document_numbers(sample), np.array([sighting.period for sighting in sample])
     sizes = Tally.of(np.ones((len(sample), 1), bool), *places).counts[:, 0]
-    if moving := moving_part(Tally.of(inventory.parts, *places), sizes, PERMUTATIONS, inquiry.seed):
+    if moving := moving_part(Tally.of(parts.members, *places), sizes, parts.distances, PERMUTATIONS, inquiry.seed):
         part, found["part_p_value"] = moving
         if moving[1] <= WORTH_KEEPING:
-            found["finer"] = _described(word, sample, units, inquiry, inventory.with_part(part))
+            found["finer"] = _described(word, sample, units, inquiry, parts.as_sense(part, senses))
     return found
 
 

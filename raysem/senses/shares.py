@@ -109,13 +109,16 @@ def movements(tally: Tally, permutations: int, seed: int) -> list[Movement] | No
     return moved
 
 
-def moving_part(parts: Tally, sizes: Array, permutations: int, seed: int) -> tuple[int, float] | None:
-    """Of some groups of usages, the one that moves most, and the chance that any of them would move so far."""
+def moving_part(parts: Tally, sizes: Array, distances: Array, permutations: int, seed: int) -> tuple[int, float] | None:
+    """Of some groups of usages, the one that moves most, and the chance that any of them would move so far.
+
+    A move counts by the root of its group's distance from the other usages, since a far group is likelier a sense.
+    """
     if not (parts.counts.size and (scan := _Scan(parts.counts, sizes, parts.periods, seed)).can_test):
         return None
-    found = scan.found.max(0)
+    found = scan.found.max(0) * (weights := np.sqrt(distances))
     (p_value,) = sequential_p(
-        found.max(keepdims=True), lambda n: scan.draw(n).max(1)[:, None], permutations, scan.least_p
+        found.max(keepdims=True), lambda n: (scan.draw(n) * weights).max(1)[:, None], permutations, scan.least_p
     )
     return int(found.argmax()), p_value
 

@@ -14,6 +14,7 @@ from raysem.senses.dictionary import Dictionary, load_dictionaries, make_diction
 from raysem.senses.glossary import CLOSED_CLASSES, Glossary
 from raysem.senses.grain import GRAIN, calibrate, read_grain, write_grain
 from raysem.senses.inventory import find_senses, follow_labels
+from raysem.senses.parts import find_parts
 from raysem.senses.profile import Inquiry, profile
 from raysem.senses.verdicts import judge
 
@@ -126,6 +127,11 @@ def test_a_label_has_substitutes_and_company_but_not_the_word_itself():
     ]
 
 
+def test_company_and_formulas_keep_their_capitals():
+    found, _ = judged(mixed(0), mixed(0.5), company=lambda sense, n: "World" if sense else f"The w{n}")
+    assert (found["formulas"], [sense["words"] for sense in found["senses"]]) == (["World bank"], [[], ["World"]])
+
+
 def test_a_part_that_moves_is_a_sense_only_where_ordinary_words_drift_far_less():
     def verdicts(senses, seed=0):
         usage = Usage("the bank", 4, 8)
@@ -138,6 +144,26 @@ def test_a_part_that_moves_is_a_sense_only_where_ordinary_words_drift_far_less()
     assert calm.profile["senses"][1]["shares"] == [0, 0.3]
     by_chance = [verdicts(np.random.default_rng(n).integers(8, size=200), n)[0].changed for n in range(60)]
     assert sum(by_chance) <= 5
+
+
+@given(st.integers(1, 90), st.integers(1, 4), st.sampled_from([0.0, 0.1]))
+def test_any_part_can_become_a_sense_and_leaves_every_other(usages, kinds, noise):
+    senses = find_senses(units := around(np.arange(usages) % kinds, noise=noise), 0.3)
+    parts = find_parts(units, senses)
+    assert parts.members.shape == (usages, len(parts.distances)) and (parts.distances >= 0).all()
+    for part in range(len(parts.distances)):
+        sizes = np.bincount(parts.as_sense(part, senses))
+        assert len(sizes) == senses.max() + 2 and sizes.min() >= 3
+
+
+def test_scattered_usages_that_depart_in_one_direction_are_a_part_in_a_sample_of_any_size():
+    for size in (200, 6000):
+        new = np.arange(size) % 11 == 0
+        units = np.where(new[:, None], around(new * 1, 0.18, 0.08), around(new * 1, 0.18, 0.03))
+        parts = find_parts(units, np.zeros(size, int))
+        best = (parts.members == new[:, None]).mean(0).argmax()
+        assert adjusted_rand_score(new, parts.members[:, best]) > 0.85
+        assert parts.distances[best] == pytest.approx(0.18, abs=0.04)
 
 
 def test_words_that_were_screened_out_count_in_the_correction():

@@ -29,6 +29,7 @@ def document_names(
         column = _document_column(passages, date, dates, numbers) if rows else None
     if column:
         names = (cells := passages[column]).mask(cells == "", names)
+    if column and (given or not names[numbers >= 0].is_unique):
         notes.append(f"Rows with the same {column} are one document.")
     elif rows:
         notes.append("Each row is a document. If several come from one text, name its column with --document-column.")

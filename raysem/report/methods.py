@@ -77,6 +77,8 @@ def methods(summary: Summary, name: str) -> Methods:
             f"with near centres (coarseness {change['senses']['coarseness']:g}){corrected}.",
             "Each sense's share was tested by permuting whole documents (Besag and Clifford 1991), at a false "
             f"discovery rate of {change['alpha']:g} over all senses (Benjamini and Hochberg 1995).",
+            "Where enough control words showed the usual drift, a group of like usages within a sense also counted as "
+            "one if it moved far beyond that.",
             "A share's 95% interval is Wilson's (Wilson 1927), widened for the differences between documents.",
             f"This marks {counted(ranking['changed'] or 0, 'word')} as changed.",
         ]

@@ -1,6 +1,6 @@
 """How far the senses, their verdicts and their turns can be trusted.
 
-`graphs RESULTS DATA` scores what `rank` wrote against a usage graph's clusters. `planted`, `turns` and `groups` make
+`graphs RESULTS DATA` scores what `rank` wrote against a usage graph's clusters. The others make
 synthetic trials of the State of the Union addresses, with listed words and twenty controls.
 """
 
@@ -83,10 +83,11 @@ class Addresses:
 Run = Callable[..., Study]
 
 
-def planted(run: Run, years: str, seed: int, others: int) -> Iterator[str]:
+def planted(run: Run, years: str, seed: int, others: int, least: int = 100) -> Iterator[str]:
+    """The hosts have `least` usages, or up to six times as many."""
     text = Addresses(years, 2, seed)
     nouns = text.nouns(100)
-    hosts = [noun for noun in nouns if len(text.text.places[noun]) < 600][:20]
+    hosts = [noun for noun in nouns if least <= len(text.text.places[noun]) < 6 * least][:20]
     donors = [noun for noun in nouns if noun not in hosts]
     for host in hosts:
         text.plant(host, donors, 0.2, range(1, 2))
@@ -94,6 +95,11 @@ def planted(run: Run, years: str, seed: int, others: int) -> Iterator[str]:
     rest = ranking.drop(hosts)
     yield f"gained: {ranking.gained[hosts].sum()} of {len(hosts)} planted words"
     yield f"gained or lost: {(rest.gained | rest.lost).sum()} of {len(rest)} other words"
+
+
+def frequent(run: Run, years: str, seed: int, others: int) -> Iterator[str]:
+    """As `planted`, in words that have about a whole sample in each period, or more."""
+    return planted(run, years, seed, others, 200)
 
 
 def turns(run: Run, years: str, seed: int, others: int) -> Iterator[str]:
@@ -125,7 +131,7 @@ def groups(run: Run, years: str, seed: int, others: int) -> Iterator[str]:
 
 
 if __name__ == "__main__":
-    trials = {trial.__name__: trial for trial in (planted, turns, groups)}
+    trials = {trial.__name__: trial for trial in (planted, frequent, turns, groups)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("trial", choices=["graphs", *trials])
     parser.add_argument("folders", nargs="*", type=Path)

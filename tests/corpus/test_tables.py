@@ -155,6 +155,11 @@ def test_an_id_that_starts_again_each_year_joins_no_rows(tmp_path):
     assert read(tmp_path / "t.csv", "\n".join(["id,year,text", *rows])).survey.documents == [4, 4]
 
 
+def test_an_id_that_joins_no_rows_gets_the_advice_on_documents(tmp_path):
+    rows = [f"{n},{1850 + n // 4 * 100},The bank{n} of rivers." for n in range(8)]
+    assert "Each row is a document. If several" in read(tmp_path / "t.csv", "\n".join(["id,year,text", *rows])).notes
+
+
 def test_a_words_documents_do_not_depend_on_the_order_of_rows(tmp_path):
     rows = [f"d{n % 3},{1850 + n // 12 * 100},bank x{n}" for n in range(24)]
     for own in (rows, sorted(rows)):

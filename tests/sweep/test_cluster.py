@@ -72,9 +72,9 @@ def test_a_sweep_spreads_over_nodes_and_survives_losing_one(project, tmp_path, c
 
 def test_reading_spreads_over_nodes_and_a_kill_loses_only_the_open_shards(project, tmp_path, cluster):
     address, nodes = cluster
-    texts = {f"texts/{1900 + n}.txt": "\n".join(tiny.corpus(n >= 40, 60)[n % 3 :: 3]) * 12 for n in range(80)}
+    texts = {f"texts/{1900 + n}.txt": "\n".join(tiny.corpus(n >= 40, 60)[n % 3 :: 3]) * 3 for n in range(80)}
     dataset = f"{{path: {write(tmp_path / 'w', texts) / 'texts'}, periods: '1900-1939,1940-1979', language: none}}"
-    change = f"{{datasets: {{words: null, t: {dataset}}}, method: sgns, sgns: {{epochs: 1}}, shard_bytes: 400000}}"
+    change = f"{{datasets: {{words: null, t: {dataset}}}, method: sgns, sgns: {{epochs: 1}}, shard_bytes: 150000}}"
     with Sweep(
         project, tmp_path / "w", "--set", "pairs=null", "--set", f"change={change}", RAY_ADDRESS=address, **VARIABLES
     ) as sweep:

@@ -1,7 +1,7 @@
 """Fixed phrases that came or went, and how much of a word's shift is left without them."""
 
 from collections import Counter
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -21,15 +21,23 @@ HERE = "~"
 
 
 class Near(NamedTuple):
-    """The words before and after a usage, each in its one spelling, the nearest first."""
+    """The words before and after a usage, the nearest first."""
 
     before: list[str]
     after: list[str]
 
-    @classmethod
-    def of(cls, view: Usage) -> "Near":
-        before, after = ([text[a:b] for a, b in word_spans(text)] for text in (view.before, view.after))
-        return cls(before[::-1], after)
+
+def nearby(views: Iterable[Usage], lemmas: Mapping[str, str]) -> list[Near]:
+    """The commonest form of a lemma stands for all, so that "gave rise" and "given rise" are one phrase."""
+
+    def lemma(form: str) -> tuple[str, bool]:
+        return lemmas.get(form.lower(), form), form[0].isupper()
+
+    sides = [[[text[a:b] for a, b in word_spans(text)] for text in (view.before, view.after)] for view in views]
+    counts = Counter(form for before, after in sides for form in before + after)
+    commonest = {lemma(form): form for form, _ in reversed(counts.most_common())}
+    usual = {form: commonest[lemma(form)] for form in counts}
+    return [Near([usual[form] for form in before[::-1]], [usual[form] for form in after]) for before, after in sides]
 
 
 def _phrases(near: Near, function_words: Container[str]) -> Iterator[str]:

@@ -32,11 +32,15 @@ together yes 's 're 've 'll 'd 'm
 
 
 class Glossary(NamedTuple):
-    """`vectors` are those of the content `words`, seen from their mean. `function_words` has their forms too."""
+    """`vectors` are those of the content `words`, seen from their mean. `function_words` has their forms too.
+
+    `lemmas` gives the word that each form of the other words belongs to.
+    """
 
     words: list[str]
     vectors: NDArray[np.float32]
     function_words: frozenset[str]
+    lemmas: Mapping[str, str] = {}
 
     @classmethod
     def of(
@@ -58,16 +62,17 @@ class Glossary(NamedTuple):
             found = set(words[: min(COMMONEST, len(common) // 20)])
         content = [row for row, word in enumerate(words[: len(vectors)]) if word not in found and len(word) > 1]
         with_forms = {form.lower() for word in found for form in [word, *forms.get(word, ())]}
-        return cls([words[row] for row in content], vectors[content].astype(np.float32), frozenset(with_forms))
+        lemmas = {form: word for word in reversed(words) for form in forms.get(word, ()) if form not in with_forms}
+        return cls([words[row] for row in content], vectors[content].astype(np.float32), frozenset(with_forms), lemmas)
 
     def save(self, folder: Path) -> None:
-        write_json(folder / "glossary.json", [self.words, sorted(self.function_words)])
+        write_json(folder / "glossary.json", [self.words, sorted(self.function_words), self.lemmas])
         np.save(folder / "glossary.npy", self.vectors)
 
     @classmethod
     def load(cls, folder: Path) -> "Glossary":
-        words, function_words = read_json(folder / "glossary.json")
-        return cls(words, np.load(folder / "glossary.npy"), frozenset(function_words))
+        words, function_words, lemmas = read_json(folder / "glossary.json")
+        return cls(words, np.load(folder / "glossary.npy"), frozenset(function_words), lemmas)
 
 
 def _like_the_closed_classes(words: Sequence[str], vectors: NDArray[np.float64]) -> set[str]:

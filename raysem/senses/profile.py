@@ -12,7 +12,7 @@ from raysem.change.distances import Vectors, unit
 from raysem.change.measures import document_numbers, ends
 from raysem.change.samples import Sighting
 from raysem.senses.dictionary import Dictionary
-from raysem.senses.formulas import HERE, Near, formulas, shift, shift_outside
+from raysem.senses.formulas import HERE, formulas, nearby, shift, shift_outside
 from raysem.senses.glossary import Glossary
 from raysem.senses.inventory import Senses, find_senses, follow_labels, means_of
 from raysem.senses.labels import company, substitutes
@@ -109,7 +109,8 @@ def _described(
     runs = np.digitize(periods, cuts := sorted(turn.period for turn in turns))
     rivals = [(np.flatnonzero(runs == a), np.flatnonzero(runs == b)) for b in range(len(cuts) + 1) for a in range(b)]
     sides = max([sides, *rivals], key=lambda own: shift(senses, means, own))
-    near, function_words = [Near.of(sighting.view) for sighting in sample], inquiry.glossary.function_words
+    near = nearby((sighting.view for sighting in sample), inquiry.glossary.lemmas)
+    function_words = inquiry.glossary.function_words
     phrases, in_formula = formulas(near, sides, function_words)
     forms = {sighting.view.target.lower() for sighting in sample}
     beside = company(near, senses, function_words | forms)

@@ -77,8 +77,12 @@ def test_the_calibrated_grain_keeps_four_senses_in_five_whole(tmp_path):
         read_grain(tmp_path)
 
 
+GIVE = ["give", "gave", "given", "giving"]
 GLOSSARY = Glossary(
-    ["shore", "banking", "lender"], np.eye(WIDTH, dtype=np.float32)[[0, 1, 1]], frozenset({"the", "so"})
+    ["shore", "banking", "lender"],
+    np.eye(WIDTH, dtype=np.float32)[[0, 1, 1]],
+    frozenset({"the", "so"}),
+    Glossary.of(["give"], {"give": GIVE}, None, None).lemmas,
 )
 
 
@@ -125,6 +129,12 @@ def test_a_label_has_substitutes_and_company_but_not_the_word_itself():
         "shore, lender; beside muddy",
         "lender, shore; beside savings",
     ]
+
+
+def test_a_formula_is_one_in_all_its_inflections():
+    """No form alone has a fifth of the usages."""
+    found, verdict = judged(mixed(0), mixed(0.4), "rise", lambda sense, n: GIVE[n % 5 % 4] if sense else f"w{n}")
+    assert (verdict.kind, found["formulas"], found["senses"][1]["words"]) == ("formula", ["give rise"], ["give"])
 
 
 def test_company_and_formulas_keep_their_capitals():

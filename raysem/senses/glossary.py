@@ -7,11 +7,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from raysem.change.distances import unit
+from raysem.change.distances import Vectors, unit
 from raysem.data.records import Usage
 from raysem.files import read_json, write_json
 
 SIZE = 5000
+RIDGE = 1.0
+"""Of the mean variance: what each direction's is raised by before it is evened out."""
 NEAREST, NEAREST_OF_THE_COMMONEST = 2, 10
 """A word is a function word if one of that many nearest words is in `CLOSED_CLASSES`, unless it has a capital."""
 COMMONEST = 80
@@ -31,16 +33,39 @@ together yes 's 're 've 'll 'd 'm
 """.split()  # noqa: SIM905
 
 
+class Whitened(NamedTuple):
+    """Words' vectors, seen from their `centre` and evened out by `whitening`.
+
+    Otherwise the few directions in which words differ most decide alone, and those that the encoder hardly knows lie
+    near every sense.
+    """
+
+    vectors: Vectors
+    centre: Vectors
+    whitening: Vectors
+
+    @classmethod
+    def of(cls, units: Vectors) -> "Whitened":
+        centred = units - (centre := units.mean(0))
+        spreads, axes = np.linalg.eigh(centred.T @ centred)
+        whitening = axes / np.sqrt(spreads + RIDGE * spreads.mean() + 1e-9)
+        return cls(unit(centred @ whitening), centre, whitening)
+
+    def fits(self, means: Vectors) -> Vectors:
+        """Cosines, [means, words]."""
+        return unit((unit(means) - self.centre) @ self.whitening) @ self.vectors.T
+
+
 class Glossary(NamedTuple):
-    """`vectors` are those of the content `words`, seen from their mean. `function_words` has their forms too.
+    """`space` holds the content `words`, if there are any. `function_words` has their forms too.
 
     `lemmas` gives the word that each form of the other words belongs to.
     """
 
     words: list[str]
-    vectors: NDArray[np.float32]
+    space: Whitened | None
     function_words: frozenset[str]
-    lemmas: Mapping[str, str] = {}
+    lemmas: Mapping[str, str]
 
     @classmethod
     def of(
@@ -56,23 +81,24 @@ class Glossary(NamedTuple):
         if embed and words:
             seeds = [] if found else CLOSED_CLASSES
             vectors = unit(embed([Usage(word, 0, len(word)) for word in [*words, *seeds]]))
-            vectors = unit(vectors - vectors.mean(0))
-            found |= _like_the_closed_classes(words, vectors) if seeds else set()
+            found |= _like_the_closed_classes(words, unit(vectors - vectors.mean(0))) if seeds else set()
         if len(found.intersection(words[:20])) < 10:
             found = set(words[: min(COMMONEST, len(common) // 20)])
         content = [row for row, word in enumerate(words[: len(vectors)]) if word not in found and len(word) > 1]
         with_forms = {form.lower() for word in found for form in [word, *forms.get(word, ())]}
         lemmas = {form: word for word in reversed(words) for form in forms.get(word, ()) if form not in with_forms}
-        return cls([words[row] for row in content], vectors[content].astype(np.float32), frozenset(with_forms), lemmas)
+        space = Whitened.of(vectors[content]) if content else None
+        return cls([words[row] for row in content], space, frozenset(with_forms), lemmas)
 
     def save(self, folder: Path) -> None:
         write_json(folder / "glossary.json", [self.words, sorted(self.function_words), self.lemmas])
-        np.save(folder / "glossary.npy", self.vectors)
+        np.savez(folder / "glossary.npz", *(self.space or ()))
 
     @classmethod
     def load(cls, folder: Path) -> "Glossary":
         words, function_words, lemmas = read_json(folder / "glossary.json")
-        return cls(words, np.load(folder / "glossary.npy"), frozenset(function_words), lemmas)
+        with np.load(folder / "glossary.npz") as arrays:
+            return cls(words, Whitened(*arrays.values()) if words else None, frozenset(function_words), lemmas)
 
 
 def _like_the_closed_classes(words: Sequence[str], vectors: NDArray[np.float64]) -> set[str]:

@@ -8,7 +8,7 @@ from os.path import commonprefix
 
 import numpy as np
 
-from raysem.change.distances import Vectors, unit
+from raysem.change.distances import Vectors
 from raysem.senses.formulas import Near
 from raysem.senses.glossary import Glossary
 from raysem.senses.inventory import Senses
@@ -22,10 +22,9 @@ def substitutes(
     means: Vectors, glossary: Glossary, forms: Collection[str], beside: Sequence[list[str]]
 ) -> list[list[str]]:
     """For each sense, the words nearest to it, less those `beside` it and those built like the word or each other."""
-    if not glossary.words:
+    if glossary.space is None:
         return [[] for _ in means]
-    fits = unit(means).astype(np.float32) @ glossary.vectors.T
-    found = []
+    fits, found = glossary.space.fits(means), []
     for scores, own in zip(fits + CONTRAST * (fits - fits.mean(0)), beside, strict=True):
         chosen: list[str] = []
         for word in (glossary.words[row] for row in np.argsort(-scores)[: 10 * SHOWN]):

@@ -4,14 +4,16 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.covariance import ShrunkCovariance
 from sklearn.metrics import adjusted_rand_score
+from sklearn.metrics.pairwise import cosine_similarity
 
 from raysem.change.distances import unit
 from raysem.change.samples import Sighting
 from raysem.data.records import Mark, MarkedText, Usage
 from raysem.errors import InputError
 from raysem.senses.dictionary import Dictionary, load_dictionaries, make_dictionaries, save_dictionaries
-from raysem.senses.glossary import CLOSED_CLASSES, Glossary
+from raysem.senses.glossary import CLOSED_CLASSES, RIDGE, Glossary, Whitened
 from raysem.senses.grain import GRAIN, calibrate, read_grain, write_grain
 from raysem.senses.inventory import find_senses, follow_labels
 from raysem.senses.parts import find_parts
@@ -80,7 +82,7 @@ def test_the_calibrated_grain_keeps_four_senses_in_five_whole(tmp_path):
 GIVE = ["give", "gave", "given", "giving"]
 GLOSSARY = Glossary(
     ["shore", "banking", "lender"],
-    np.eye(WIDTH, dtype=np.float32)[[0, 1, 1]],
+    Whitened(np.eye(WIDTH)[[0, 1, 1]], np.zeros(WIDTH), np.eye(WIDTH)),
     frozenset({"the", "so"}),
     Glossary.of(["give"], {"give": GIVE}, None, None).lemmas,
 )
@@ -129,6 +131,15 @@ def test_a_label_has_substitutes_and_company_but_not_the_word_itself():
         "shore, lender; beside muddy",
         "lender, shore; beside savings",
     ]
+
+
+def test_a_substitutes_fit_is_its_cosine_by_the_shrunk_covariance_and_survives_saving(tmp_path):
+    rng, words = np.random.default_rng(0), [f"w{'x' * n}" for n in range(1, 20)]
+    vectors, means = unit(rng.normal(1, [5, 1, 1, 0.2], (19, 4))), unit(rng.normal(size=(3, 4)))
+    Glossary.of(words, {}, "en", lambda usages: vectors).save(tmp_path)
+    precision = ShrunkCovariance(shrinkage=RIDGE / (1 + RIDGE)).fit(vectors).precision_
+    seen = [(own - vectors.mean(0)) @ np.linalg.cholesky(precision) for own in (means, vectors)]
+    np.testing.assert_allclose(Glossary.load(tmp_path).space.fits(means), cosine_similarity(*seen), atol=1e-6)
 
 
 def test_a_formula_is_one_in_all_its_inflections():

@@ -168,7 +168,7 @@ def _centre(*shards: Path) -> Centre:
     return Centre.of(map(np.load, shards))
 
 
-@versioned([8, *Profile.__annotations__, *Sense.__annotations__])  # A new field is a new version by itself.
+@versioned([9, *Profile.__annotations__, *Sense.__annotations__])  # A new field is a new version by itself.
 def measure_word(
     job: Job,
     sample: Path,

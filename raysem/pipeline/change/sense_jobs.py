@@ -24,7 +24,7 @@ def look_first(
     write_json(job.out / FOUND, by_promise(dict(zip(targets, found, strict=True))))
 
 
-@versioned(4)
+@versioned(5)
 def glossary(job: Job, encoder: Path | None, contexts: Path, survey: Path, **reading: Unpack[EncoderReading]) -> None:
     counts, embed = Survey.read(survey), partial(embedded, job, encoder, **reading) if encoder else None
     names = set(counts.names)

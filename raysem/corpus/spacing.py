@@ -9,12 +9,15 @@ from pyarrow import compute
 
 from raysem.corpus.era import EraText
 
+LONGEST = 60
+"""Letters. A longer form is no two words, and its splits would grow with its square."""
+
 
 def written_apart(
     forms: Mapping[str, Sequence[str]], spellings: pa.Array, eras: Sequence[EraText]
 ) -> dict[str, list[int]]:
     """For each word, how often each era has one of its `forms` with a space in it. `spellings` are the lexicon's."""
-    joined = {(word, form.replace("-", "")) for word, own in forms.items() for form in own}
+    joined = {(word, form.replace("-", "")) for word, own in forms.items() for form in own if len(form) <= LONGEST}
     splits = [(word, form[:at], form[at:]) for word, form in joined for at in range(1, len(form))]
     table = pd.DataFrame(splits, columns=["word", "first", "second"])
     numbers, halves = pd.factorize(pd.concat([table["first"], table.second]))

@@ -39,11 +39,8 @@ def strike(sweep, moment, blow, rng):
 
     def victims():
         with suppress(psutil.Error):
-            return (
-                sweep.workers("ray::ResourceTrainable")
-                + sweep.workers("ray::_StageActor")
-                + sweep.workers("ray::_execute")
-            )
+            kinds = "ResourceTrainable", "training", "inference", "plain"
+            return [worker for kind in kinds for worker in sweep.workers(f"ray::{kind}")]
 
     due = time.monotonic() + (rng.uniform(0.3, 7) if moment == "start-up" else rng.uniform(7, 25))
     has_come = {"checkpoint write": lambda: writing("checkpoint.pt"), "ensemble": lambda: writing("results-*")}.get(

@@ -114,7 +114,7 @@ class Job:
 class Stage:
     """A piece of work: `function(job, **inputs, **settings)`, with each artifact replaced by a local path.
 
-    A `training` stage gets an actor and checkpoints; it and an `inference` stage get a trial's CPUs and GPUs. A stage
+    A `training` stage gets checkpoints; it and an `inference` stage get a trial's CPUs and GPUs. A stage
     that is `part_of` another is shown and recorded only through that one. The last stage's output moves to
     `published`.
     """

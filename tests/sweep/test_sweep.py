@@ -21,10 +21,11 @@ def done(project, tmp_path_factory):
     """The finished sweep, with the listeners and the processes that were seen while it ran."""
     with Sweep(project, tmp_path_factory.mktemp("sweep") / "work space 100%") as sweep:
         sweep.start().wait_for(lambda: sweep.workers("ray::ResourceTrainable"), pause=0.2)
-        sweep.sockets, sweep.commands = [], []
+        sweep.sockets, sweep.commands, sweep.niceness = [], [], set()
         for process in psutil.Process(sweep.process.pid).children(recursive=True):
             with suppress(psutil.Error):
                 sweep.sockets += process.net_connections()
+                sweep.niceness.add(process.nice())
                 sweep.commands.append(" ".join(process.cmdline()))
         sweep.second = Sweep(project, sweep.workspace)
         sweep.second.log = sweep.log.with_suffix(".second")
@@ -32,6 +33,11 @@ def done(project, tmp_path_factory):
         sweep.finish()
         sweep.first_output = sweep.output
         yield sweep
+
+
+def test_workers_run_at_the_drivers_priority_and_ray_says_nothing(done):
+    assert done.niceness == {psutil.Process().nice()}
+    assert "token" not in done.first_output.lower() and "INFO" not in done.first_output
 
 
 def test_local_ray_stays_on_loopback_and_starts_no_api_server(done):

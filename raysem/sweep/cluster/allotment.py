@@ -53,3 +53,10 @@ def lone_cpus(resources: Resources, allotment: Allotment) -> int:
     nodes = [node["Resources"].get("CPU", 0) for node in ray.nodes() if node["Alive"]]
     small = len(nodes) == 1 and nodes[0] <= 4 and not allotment.gpus and not resources.cpus_per_trial
     return max(int(nodes[0]), allotment.cpus) if small else allotment.cpus
+
+
+def spare_workers(allotment: Allotment) -> int:
+    """As many as run encoders side by side, if that leaves a CPU for other work."""
+    import ray
+
+    return min(allotment.slots, int(ray.cluster_resources().get("CPU", 1)) - 1)

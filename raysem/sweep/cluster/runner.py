@@ -8,7 +8,7 @@ from raysem.pipeline.order import Work, carry_out
 from raysem.pipeline.plan import Plan
 from raysem.pipeline.searches import Search, Searched
 from raysem.pipeline.stages import Stage
-from raysem.sweep.cluster.allotment import Allotment, allot, lone_cpus
+from raysem.sweep.cluster.allotment import Allotment, allot, lone_cpus, spare_workers
 from raysem.sweep.cluster.cards import unusable_card
 from raysem.sweep.cluster.connection import connected
 from raysem.sweep.cluster.objectives import Objective, PairObjective, ThetaTrial
@@ -35,6 +35,8 @@ def run_on_ray(work: Work, control: Control, address: str | None) -> Stage:
             DriverFiles.serve(control.folder.scratch, resources.checkpoint_seconds, alone=address is None) as driver,
             _polled(StageRunner(control, driver, allotment, most if alone else allotment.cpus, most)) as stages,
         ):
+            if address is None and not allotment.gpus and any(d.embedder or d.classifier for d in plan.datasets):
+                stages.warm_up(spare_workers(allotment))  # While the text is read, which a small one does on one core.
             return carry_out(work, _RayRunner(plan, stages))
 
 

@@ -1,5 +1,6 @@
-"""Running stages on the cluster: each as a Ray task, or in an actor if it trains."""
+"""Running stages on the cluster: each as a Ray task."""
 
+import gc
 import threading
 import time
 from collections.abc import Sequence
@@ -36,6 +37,7 @@ class _Order:
 
 def _execute(order: _Order, *_finished_first: object) -> None:
     stage, driver = order.stage, order.driver
+    gc.set_threshold(200_000)  # As in the driver: the collector would take a quarter of the time of the imports.
     shelf = driver.shelf(stage.output.path.parent)
     if shelf.has(stage.output.path.name):
         return
@@ -61,6 +63,8 @@ def _execute(order: _Order, *_finished_first: object) -> None:
     with training, shelf.writing(stage.output.path.name) as out:
         job = Job(out, device, lambda: worker.saving(driver, order.checkpoints), report_progress, history=history)
         stage.run(job, inputs, lambda: worker.whereabouts(used[0] if used else None))
+    if stage.kind == "training":
+        worker.drop_models()
     if not stage.part_of or used:  # Other parts are short, and the next would need the same memory again.
         worker.give_back_memory()
 
@@ -69,10 +73,9 @@ def _execute(order: _Order, *_finished_first: object) -> None:
 _task = ray.remote(max_retries=RETRIES, max_calls=0)(_execute)
 
 
-@ray.remote(max_restarts=RETRIES, max_task_retries=RETRIES)
-class _StageActor:
-    def execute(self, order: _Order, *finished_first: object) -> None:
-        _execute(order, *finished_first)
+@ray.remote(max_retries=0)
+def _warm_up() -> None:
+    worker.warm_up()
 
 
 class StageRunner:
@@ -83,12 +86,15 @@ class StageRunner:
     ) -> None:
         self.control, self.driver, self.allotment = control, driver, allotment
         self._cpus = {"plain": 1, "inference": allotment.cpus, "training": training_cpus, "last": last_cpus}
-        self._alone = training_cpus > allotment.cpus
         self._refs: dict[str, Any] = {}
         self._open: dict[Any, Stage] = {}
-        self._actors: dict[str, Any] = {}
-        self._first: list[Any] = []
+        self._training: set[str] = set()
         self._lock = threading.Lock()
+
+    def warm_up(self, workers: int) -> None:
+        """Ray gives a task the worker that came free last, so these will be the ones to run the encoder."""
+        for _ in range(workers):
+            _warm_up.remote()
 
     def submit(self, stages: Sequence[Stage]) -> None:
         """Each stage must come after those that it needs. Training needs none, and goes first, as it takes longest."""
@@ -96,24 +102,20 @@ class StageRunner:
             if stage.done or stage.key in self._refs:
                 continue
             needs = [key for artifact in listed(stage.inputs) if (key := artifact.made_by) and key in self._refs]
-            kind = "last" if stage.published and stage.kind == "inference" else stage.kind
-            options = {
-                "num_cpus": self._cpus[kind],
-                "num_gpus": 0 if stage.kind == "plain" else self.allotment.gpus,
-            }
+            cpus = self._cpus[self._share(stage, needs)]
+            gpus = 0 if stage.kind == "plain" else self.allotment.gpus
+            order = _Order(stage, self.driver, self.control.folder.stages / stage.key, cpus)
+            task = _task.options(name=stage.kind, num_cpus=cpus, num_gpus=gpus)
             with self._lock:
-                if stage.kind == "training":
-                    self._actors[stage.key] = _StageActor.options(**options).remote()  # type: ignore[attr-defined]
-                    if self._alone:  # Ray gives an actor no worker that has run a task, and a new one takes seconds.
-                        self._first = [self._actors[stage.key].__ray_ready__.remote()]
-                elif stage.kind == "inference" and self._alone and len(needs) == 1 and needs[0] in self._actors:
-                    self._actors[stage.key] = self._actors[needs[0]]  # It has every CPU, and its imports are done.
-                actor = self._actors.get(stage.key)
-                threads = self._cpus["training" if actor else kind]
-                order = _Order(stage, self.driver, self.control.folder.stages / stage.key, threads)
-                start = actor.execute if actor else _task.options(**options)
-                ref = start.remote(order, *self._first, *(self._refs[key] for key in dict.fromkeys(needs)))
+                ref = task.remote(order, *(self._refs[key] for key in dict.fromkeys(needs)))
                 self._refs[stage.key], self._open[ref] = ref, stage
+                self._training |= {stage.key} if stage.kind == "training" else set()
+
+    def _share(self, stage: Stage, needs: Sequence[str]) -> str:
+        """A model is run on as many CPUs as it was trained on, so that no further worker need load it."""
+        if stage.kind != "inference":
+            return stage.kind
+        return "last" if stage.published else "inference" if self._training.isdisjoint(needs) else "training"
 
     def poll(self) -> None:
         with self._lock:
@@ -135,13 +137,11 @@ class StageRunner:
 
     def drain(self) -> None:
         """After a stop, wait for the checkpoints of the stages that are training."""
-        while not self.control.overdue and any(self.control.running.is_running(key) for key in list(self._actors)):
+        while not self.control.overdue and any(self.control.running.is_running(key) for key in self._training):
             self.poll()
             time.sleep(0.1)
 
     def _close(self, stage: Stage, ref: Any) -> None:
-        if (actor := self._actors.pop(stage.key, None)) and actor not in self._actors.values():
-            ray.kill(actor)
         try:
             ray.get(ref)
         except RayError as error:

@@ -28,11 +28,12 @@ _terminating = threading.Event()
 
 
 @cache
-def _import_for_good() -> None:
+def warm_up() -> None:
     """The imports make a million objects that never die. Left to the collector, they cost it a second."""
     gc.disable()
     try:
-        importlib.import_module("transformers.modeling_utils")
+        for module in ("raysem.encoder.model", "transformers.modeling_utils", "transformers.modeling_layers"):
+            importlib.import_module(module)
         gc.freeze()
     finally:
         gc.enable()
@@ -42,7 +43,7 @@ def device(threads: int) -> "torch.device":
     """The GPU that Ray gave this task, or the CPU. Also resets what a reused worker would keep: threads and models."""
     import torch
 
-    _import_for_good()
+    warm_up()
     gc.collect()
     torch.set_num_threads(threads)
     if not (given := ray.get_gpu_ids()) or not torch.cuda.is_available():
@@ -50,6 +51,14 @@ def device(threads: int) -> "torch.device":
     visible = os.environ.get("CUDA_VISIBLE_DEVICES")
     torch.cuda.set_device(visible.split(",").index(str(given[0])) if visible else int(given[0]))
     return torch.device("cuda", torch.cuda.current_device())
+
+
+def drop_models() -> None:
+    """Those that a task trained, since its worker lives on and the GPU goes to another."""
+    import torch
+
+    gc.collect()
+    torch.cuda.empty_cache()
 
 
 def give_back_memory() -> None:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from raysem.data.records import Usage
 from raysem.files import read_json, write_json
 
-SMALLEST_SHARD, LARGEST_SHARD = 250, 3000
+SMALLEST_SHARD, LARGEST_SHARD = 100, 3000
 """Usages that one task embeds."""
 _SURROUNDINGS = "surroundings.json"
 
@@ -35,11 +35,11 @@ class Sighting(NamedTuple):
 
 
 def shard_bounds(usages: int) -> list[int]:
-    """The shards shrink towards the end, so that the workers finish together. A small job is not worth splitting."""
+    """The shards shrink towards the end, so that the workers finish together."""
     bounds = [0]
     while (left := usages - bounds[-1]) > 0:
-        whole = usages <= LARGEST_SHARD or left < 2 * SMALLEST_SHARD
-        bounds.append(usages if whole else bounds[-1] + min(max(left // 4, SMALLEST_SHARD), LARGEST_SHARD))
+        size = left if left < 2 * SMALLEST_SHARD else min(max(left // 4, SMALLEST_SHARD), LARGEST_SHARD)
+        bounds.append(bounds[-1] + size)
     return bounds
 
 

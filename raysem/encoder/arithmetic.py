@@ -59,7 +59,8 @@ class Int8Matrix:
         """`rows @ matrix.T + bias` for [rows, inputs], in the type of `rows`."""
         damped = rows if self.damping is None else rows * self.damping
         steps = _largest(damped).clamp_(min=1e-20) / 126  # 127 could round up to 128 in bf16.
-        rounded = (damped * steps.reciprocal()).round_().to(torch.int8)  # Dividing in bf16 takes six times as long.
+        # Dividing in bf16 takes six times as long.
+        rounded = torch.mul(damped, steps.reciprocal(), out=None if damped is rows else damped).round_().to(torch.int8)
         product = int8_product(rounded, self.packed, self.scales, rows.dtype)
         return product.mul_(steps) if bias is None else torch.addcmul(bias.to(rows.dtype), product, steps, out=product)
 

@@ -198,3 +198,8 @@ def test_without_gold_theta_is_the_heuristic():
 def test_shards_cover_the_usages_and_none_is_empty_or_too_large(usages):
     bounds = shard_bounds(usages)
     assert (bounds[0], bounds[-1]) == (0, usages) and all(0 < size <= LARGEST_SHARD for size in np.diff(bounds))
+
+
+@given(st.integers(400, 100_000))
+def test_no_shard_leaves_a_second_worker_idle(usages):
+    assert max(np.diff(shard_bounds(usages))) <= usages / 2

@@ -17,7 +17,7 @@ TURNOVER = "turnover.json"
 EXAMPLES = 5
 
 
-@versioned(3)
+@versioned(4)
 def draw_samples(
     job: Job,
     survey: Path,

@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 from typing import Unpack
 
-from raysem.change.contexts import ContextSpace
+from raysem.change.contexts import context_words
 from raysem.change.samples import read_sample, vectors_at
 from raysem.corpus.counts import Survey
 from raysem.encoder.blueprint import EncoderReading
@@ -25,12 +25,10 @@ def look_first(
 
 
 @versioned(5)
-def glossary(job: Job, encoder: Path | None, contexts: Path, survey: Path, **reading: Unpack[EncoderReading]) -> None:
+def glossary(job: Job, encoder: Path | None, survey: Path, **reading: Unpack[EncoderReading]) -> None:
     counts, embed = Survey.read(survey), partial(embedded, job, encoder, **reading) if encoder else None
-    names = set(counts.names)
-    Glossary.of(
-        [word for word in ContextSpace.load(contexts).words if word not in names], counts.forms, counts.language, embed
-    ).save(job.out)
+    names, common = set(counts.names), context_words({word: own.total for word, own in counts.words.items()})
+    Glossary.of([word for word in common if word not in names], counts.forms, counts.language, embed).save(job.out)
 
 
 @versioned(1)

@@ -27,7 +27,7 @@ def naming(
     """By the input of a word's task that each gives."""
     reading = dict(plan.config.embedding.reading(embedder.blueprint)) if embedder else {}
     encoder, survey = embedder.files if embedder else None, text.corpora.index.survey.output / SURVEY
-    inputs = {"encoder": encoder, "contexts": text.stages.contexts.output, "survey": survey}
+    inputs = {"encoder": encoder, "survey": survey}
     name = f"{plan.name}/glossary"
     stages = {"glossary": cache.stage(name, sense_jobs.glossary, inputs, reading, "inference" if embedder else "plain")}
     if plan.wordnet and _can_define(plan, text, embedder):

@@ -66,13 +66,13 @@ def examine(
         settings = {"seed": seed, **config.embedding.reading(embedder.blueprint)}
         stages.append(probe := cache.stage(f"{name}/language", jobs.probe_language, inputs, settings, "inference"))
     distances = {part: part for part in config.parts if part in DISTANCES or part not in PARTS}
+    labelling, contexts = naming(plan, text, examined_words(plan, text), embedder, cache), text.stages.contexts.output
+    stages += labelling.values()  # Before the shards, which are shorter and so keep all workers busy to the end.
     vectors, control_vectors = (
         embed(label, group, embedder.files, config.embedding.reading(embedder.blueprint)) if embedder else []
         for label, group in (("vectors", ranked), ("control-vectors", controls))
     )
     vectors = [*(look.vectors if look else ()), *vectors]
-    labelling, contexts = naming(plan, text, examined_words(plan, text), embedder, cache), text.stages.contexts.output
-    stages += labelling.values()
     inputs = {key: own.output for key, own in labelling.items()}
     inputs = {**inputs, "shards": vectors, "contexts": contexts, "plugins": plan.plugins}
     senses = {"grain": grain_of(text, embedder), "coarseness": config.senses.coarseness}

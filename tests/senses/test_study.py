@@ -51,6 +51,13 @@ def found(years, workspace):
     return by_decade(years, workspace, out=workspace / "out")
 
 
+def test_ten_controls_are_too_few_for_topics_and_changed_senses_are_still_marked(years, workspace, capsys):
+    settings = FAST | {"change.controls": 10, "change.vocabulary_count": 5}
+    ranking = study(years, every=50, targets=TARGETS, language="none", settings=settings, workspace=workspace).ranking
+    assert "change.controls is 10, and over 10 are needed" in capsys.readouterr().out
+    assert ranking.set_index("word").changed["balta"] == 1 and "topic" not in set(ranking.kind)
+
+
 def test_two_targets_of_one_form_are_both_measured(years, workspace):
     settings = FAST | {"change.method": "blend", "change.weights": {"sgns": 1, "contexts": 1}}
     targets = ["balta_nn", "balta_vb", "dorta", "fenta"]

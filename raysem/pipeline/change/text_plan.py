@@ -72,9 +72,10 @@ def _choose_words(name: str, corpora: Corpora, config: ChangeConfig, seed: int) 
     controls = choose_controls(pool, words.frequencies(words.ranked).values(), config.controls or 0, seed)
     warnings = size_warnings(survey, corpora.index.divided.eras)
     if config.controls and len(controls) <= LEAST_CONTROLS:
+        few = f"Only {counted(len(controls), 'word')} can serve as a control"
         remarks.append(
-            f"Only {counted(len(controls), 'word')} can serve as a control, and over {LEAST_CONTROLS} are needed "
-            "to tell that a word's topic changed while its senses did not."
+            f"{f'change.controls is {config.controls}' if len(controls) == config.controls else few}, and over "
+            f"{LEAST_CONTROLS} are needed to tell that a word's topic changed while its senses did not."
         )
     return replace(words, controls=controls), [*map(Note, remarks), *(Note(text, "warning") for text in warnings)]
 

@@ -12,11 +12,11 @@ import torch
 
 from . import change, cuda, pairs, processes, ranking, time_to_score
 from .bench import Bench, Race
+from .commands import commands
 from .processor import instruction_sets
 
 RACES = {
     "embed": (change.embed, 1.25),
-    "embed-other": (change.embed_other, 1.25),
     "rank": (ranking.rank_small, 20),
     "rank-large": (ranking.rank_large, 3),
     "discover": (ranking.discover, 2),
@@ -27,7 +27,12 @@ RACES = {
     "circe": (change.circe, 4),
     "predict": (pairs.predict, 2),
 }
-EXTRAS = {"mpe": (change.mpe, 10), "workers": (processes.workers, 1.7), "word-workers": (processes.word_workers, 1.7)}
+EXTRAS = {
+    "embed-other": (change.embed_other, 1.25),
+    "mpe": (change.mpe, 10),
+    "workers": (processes.workers, 1.7),
+    "word-workers": (processes.word_workers, 1.7),
+}
 ON_A_GPU = {"embed": (cuda.embed, 2)} | {name: RACES[name] for name in ("train-base", "train-moe", "predict")}
 
 
@@ -67,15 +72,16 @@ def main() -> None:
         bench = Bench(Path(folder), options.encoder, options.tokenizer if options.cuda else None)
         for name in options.names or (ON_A_GPU if options.cuda else RACES):
             if name == "commands":
-                results += processes.commands(bench, options.repeats)
+                results += commands(bench, options.repeats, options.patience)
                 continue
             prepare, target = (RACES | EXTRAS | (ON_A_GPU if options.cuda else {}))[name]
             sizes = {}
             for size in [options.size] if options.size else ["small", "large"]:
+                began = time.perf_counter()
                 sizes[size] = run(prepare(bench, size == "large"), options.repeats, options.patience)
-                print(name, size, sizes[size], file=sys.stderr, flush=True)
+                print(name, size, sizes[size], f"in {time.perf_counter() - began:.0f} s", file=sys.stderr, flush=True)
             results.append({"name": name, "ratio": min(s["ratio"] for s in sizes.values()), "target": target} | sizes)
-    lines = (f"{r['name']:16} {r['ratio']:6.2f}×  (target {r['target']}×)" for r in results)
+    lines = (f"{r['name']:16} {r['ratio']:6.2f}×  (target {r['target']}×)" for r in results if "ratio" in r)
     print(json.dumps(results, indent=2) if options.json else "\n".join(lines))
 
 

@@ -1,4 +1,4 @@
-"""Whole commands: a sweep, one worker against two, and the commands that should answer at once."""
+"""Whole commands: a sweep, and one worker against two."""
 
 import itertools
 import subprocess
@@ -6,7 +6,6 @@ import sys
 import time
 from functools import partial
 from pathlib import Path
-from statistics import median
 from typing import Any
 
 from raysem.data.pair_files import write_pairs
@@ -15,12 +14,11 @@ from raysem.files import read_json, write_json
 
 from .bench import Bench, Race, raysem_command
 from .change import eras
-from .ranking import listed
 
 SWEEP_ENCODER = "google/bert_uncased_L-2_H-128_A-2"
 
 
-def _config(bench: Bench, pairs: int, trials: int, seed: int = 0) -> Path:
+def sweep_config(bench: Bench, pairs: int, trials: int, seed: int = 0) -> Path:
     """The selection pairs have the training pairs' words, since so small a model is at chance on any others."""
     folder, encoder, (corpora, _) = bench.kept(), str(find_encoder(SWEEP_ENCODER)), eras(bench, 400, 10)
     drawn = bench.pairs("train", pairs + pairs // 2)
@@ -47,7 +45,7 @@ def sweep(bench: Bench, large: bool) -> Race:
     seeds, config, best = itertools.count(), [Path()], {"baseline": list[float](), "raysem": list[float]()}
 
     def baseline() -> dict[str, Any]:
-        config[0], workspace = _config(bench, 192 if large else 64, 8, next(seeds)), bench.scratch()
+        config[0], workspace = sweep_config(bench, 192 if large else 64, 8, next(seeds)), bench.scratch()
         command = [sys.executable, "-m", "scripts.benchmarks.stock_sweep", config[0], workspace, bench.lexicon_folder]
         began = time.perf_counter()
         subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
@@ -88,32 +86,3 @@ def workers(bench: Bench, large: bool) -> Race:
 def word_workers(bench: Bench, large: bool) -> Race:
     options = ["--method", "encoder", "--encoder", bench.encoder]
     return _scaling(("vectors", "words"), options, bench, 10_000, 100 if large else 30)
-
-
-def commands(bench: Bench, repeats: int) -> list[dict[str, Any]]:
-    """Each as a whole process. The ratio is the time allowed over the time taken."""
-    config, workspace, folder = _config(bench, 32, 1), bench.scratch(), bench.data("circe_predictions") / "ln-semeval"
-    parts = folder / "context_free.tsv", folder / "context_dependent.tsv"
-    raysem_command("sweep", config, "--workspace", workspace)
-    table, targets = listed(bench, 3, 5, 10)
-    rank = ["rank", table, "--targets", targets, "--out", workspace / "out", "--workspace"]
-    results = []
-    for name, allowed, *arguments in (
-        ("--help", 1.5, "--help"),
-        ("status", 1.5, "status", "--workspace", workspace),
-        ("evaluate", 1.5, "evaluate", parts[0], folder / "truth.tsv"),
-        ("blend", 1.5, "blend", *parts, "--theta", 0.5, "--out", workspace / "blend.tsv"),
-        ("compare", 1.5, "compare", "bench:base", "bench:j_gate", "--workspace", workspace),
-        ("clean", 1.5, "clean", "--dry-run", "--workspace", workspace),
-        ("sweep, again", 5, "sweep", config, "--workspace", workspace),
-        ("rank, 5 words", 15, *rank, workspace / "new-{}"),
-        ("rank, again", 3, *rank, workspace / "new-0"),
-    ):
-        times = []
-        for number in range(repeats):
-            began = time.perf_counter()
-            raysem_command(*(str(argument).format(number) for argument in arguments))
-            times.append(time.perf_counter() - began)
-        seconds = round(median(times), 2)
-        results.append({"name": name, "ratio": allowed / seconds, "target": 1, "seconds": seconds})
-    return results

@@ -50,7 +50,7 @@ def _recipe(table: Path, targets: Path) -> float:
 
 
 def _rank(model: str, bench: Bench, large: bool) -> Race:
-    table, targets = listed(bench, None, 50, 35) if large else listed(bench, 10, 50, 8)
+    table, targets = listed(bench, None, 50, 20) if large else listed(bench, 10, 50, 8)
 
     def ours() -> None:
         places = ["--out", (folder := bench.scratch()) / "out", "--workspace", folder]

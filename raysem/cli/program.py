@@ -27,11 +27,17 @@ for function in (sweep, rank, predict, blend, evaluate, compare, status, clean, 
 app.add_typer(data, name="data")
 
 
+def _skip_last_collection() -> None:
+    """It would spend a second on what was imported. Triton, which torch may load, reports what is left as a leak."""
+    if "triton" not in sys.modules:
+        gc.freeze()
+
+
 def main(command: str | None = None) -> None:
     """Run the whole program, or as `python -m raysem.<command>` one command of it."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     gc.set_threshold(200_000)  # At 700, the collector takes a quarter of the time of the imports.
-    atexit.register(gc.freeze)  # Spares the interpreter a last second of collecting what torch and MLflow imported.
+    atexit.register(_skip_last_collection)
     program: Any = typer.main.get_command(app)
     try:
         if command:

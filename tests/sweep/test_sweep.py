@@ -119,6 +119,23 @@ def test_status(done, command):
     assert "tiny: complete" in command("status", "--workspace", done.workspace).out
 
 
+def test_a_finished_sweep_imports_mlflow_only_if_its_database_has_changed(done, tmp_path):
+    workspace = shutil.copytree(done.workspace, tmp_path / "copy")
+    with Sweep(done.config, workspace, PYTHONPROFILEIMPORTTIME="1") as copy:
+        assert [" mlflow.entities\n" in copy.run() for _ in range(2)] == [True, False]
+        (workspace / "mlflow.db").unlink()
+        copy.run()
+        assert copy.check_mirror() == done.check_mirror()
+
+
+def test_predict_as_a_whole_process_prints_one_line(done, tmp_path):
+    files = done.folder.results / "model", done.config.parent / "report.jsonl", "--out", tmp_path / "answer.tsv"
+    ran = subprocess.run(
+        [sys.executable, "-m", "raysem", "predict", *files], capture_output=True, text=True, check=True
+    )
+    assert (ran.stdout.count("\n"), ran.stderr) == (1, "")
+
+
 def test_a_changed_search_or_changed_data_is_refused(done, tmp_path):
     lines = (done.config.parent / "train.jsonl").read_text().splitlines()
     (tmp_path / "train.jsonl").write_text("\n".join(lines[1:]))

@@ -80,6 +80,11 @@ class SweepFolder:
         return self.path / "needs.json"
 
     @property
+    def receipt(self) -> Path:
+        """Of its runs in MLflow."""
+        return self.path / "mirrored.json"
+
+    @property
     def trials(self) -> Path:
         return self.path / "trials"
 

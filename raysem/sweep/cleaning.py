@@ -60,7 +60,7 @@ def clean_workspace(workspace: Workspace, names: Sequence[str], *, dry_run: bool
 def _own_paths(folder: SweepFolder) -> list[Path]:
     results = files_under(folder.results) if folder.results.exists() else []
     own = [file for file in results if _RESULT.fullmatch(file.relative_to(folder.results).as_posix())]
-    return [*own, folder.trials, folder.stages, folder.scratch, folder.needs, folder.journal]
+    return [*own, folder.trials, folder.stages, folder.scratch, folder.needs, folder.receipt, folder.journal]
 
 
 def _size(paths: Iterable[Path]) -> int:

@@ -26,6 +26,7 @@ from raysem.sweep.ledger.facts import Ending
 from raysem.sweep.ledger.records import Ledger
 from raysem.sweep.ledger.trials import tidy_trials
 from raysem.sweep.run_view import RunView
+from raysem.tracking.receipt import mirrored_in, write_receipt
 from raysem.tracking.store import Store
 
 _PACKAGES = ("raysem", "ray", "optuna", "mlflow", "torch", "transformers", "gensim")
@@ -96,8 +97,6 @@ def _only_driver(folder: SweepFolder) -> Iterator[None]:
 
 
 def _run(plan: Plan, folder: SweepFolder, address: str | None, store: Store, terminal: Terminal) -> Outcome:
-    from raysem.tracking.mirror import BackgroundMirror, Mirror
-
     ledger = Ledger(folder.journal)
     ledger.begin(folder.path.name, plan.identity)
     ledger.note("versions", {name: version(name) for name in _PACKAGES})
@@ -114,9 +113,13 @@ def _run(plan: Plan, folder: SweepFolder, address: str | None, store: Store, ter
         last = finished_ensemble(work, control)
     if last is None or ledger.facts.get("outcome", Ending(state="running"))["state"] != "complete":
         ledger.note("outcome", {"state": "running"})
+    view = RunView(ledger, folder, control)
     if last is None:
         from raysem.sweep.cluster.runner import run_on_ray  # Before the mirror's thread starts importing too.
-    view = RunView(ledger, folder, control)
+    elif last.is_published and (experiment_id := mirrored_in(folder.receipt, store, view())):
+        return Outcome(folder.results, store, experiment_id)
+    from raysem.tracking.mirror import BackgroundMirror, Mirror
+
     mirror = BackgroundMirror(
         Mirror(store, name=folder.path.name, sweep_id=ledger.facts["sweep"]["id"]), view, control.say
     )
@@ -139,4 +142,6 @@ def _run(plan: Plan, folder: SweepFolder, address: str | None, store: Store, ter
             mirror.close()
         if mirror.problem:
             terminal.say(f"MLflow is not up to date ({mirror.problem}). Run the same command again to catch up.")
-    return Outcome(folder.results, store, None if mirror.problem else mirror.mirror.experiment_id)
+    if experiment_id := None if mirror.problem else mirror.mirror.experiment_id:
+        write_receipt(folder.receipt, store, view(), experiment_id)
+    return Outcome(folder.results, store, experiment_id)

@@ -11,7 +11,6 @@ import numpy as np
 import pandas as pd
 from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Param, RunTag, ViewType
 
-from raysem.files import digest
 from raysem.tracking import patient
 from raysem.tracking.pyfunc import log_model
 from raysem.tracking.runs import Run
@@ -102,8 +101,7 @@ class Mirror:
         return found.experiment_id if found else client.create_experiment(name, location)
 
     def _write(self, run: Run, parent: str | None) -> None:
-        client = self._client
-        state = digest(run.status, run.ended, run.params, run.tags, run.points, list(run.tables), list(run.files))
+        client, state = self._client, run.state
         if self._digests.get(run.key) == state:
             return
         if run.key not in self.run_ids:

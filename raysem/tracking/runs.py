@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from raysem.files import digest
+
 Status = Literal["SCHEDULED", "RUNNING", "FINISHED", "FAILED", "KILLED"]
 
 
@@ -37,3 +39,8 @@ class Run:
     files: dict[str, Path] = field(default_factory=dict)
     model: Path | None = None
     datasets: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def state(self) -> str:
+        """Changes with anything that MLflow would have to be told."""
+        return digest(self.status, self.ended, self.params, self.tags, self.points, list(self.tables), list(self.files))

@@ -33,6 +33,7 @@ EXTRAS = {
     "workers": (processes.workers, 1.7),
     "word-workers": (processes.word_workers, 1.7),
 }
+UNRACED = ("commands", "sweep-scores")
 ON_A_GPU = {"embed": (cuda.embed, 2)} | {name: RACES[name] for name in ("train-base", "train-moe", "predict")}
 
 
@@ -55,7 +56,7 @@ def run(race: Race, repeats: int, patience: float) -> dict[str, object]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
-    parser.add_argument("names", nargs="*", help=f"Of {', '.join([*RACES, *EXTRAS, 'commands'])}.")
+    parser.add_argument("names", nargs="*", help=f"Of {', '.join([*RACES, *EXTRAS, *UNRACED])}.")
     parser.add_argument("--json", action="store_true", help="Print a list of objects with name, ratio and target.")
     parser.add_argument("--size", choices=["small", "large"], help="Default: both. The ratio is then the lower one.")
     parser.add_argument("--encoder", default="sentence-transformers/all-MiniLM-L6-v2")
@@ -64,7 +65,7 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--patience", type=float, default=20, help="Seconds after which no further round starts.")
     options = parser.parse_args()
-    if unknown := set(options.names) - {*RACES, *EXTRAS, "commands"}:
+    if unknown := set(options.names) - {*RACES, *EXTRAS, *UNRACED}:
         parser.error(f"there is no benchmark {unknown.pop()}")
     results = []
     print("The processor has", ", ".join(instruction_sets()), file=sys.stderr)
@@ -73,6 +74,9 @@ def main() -> None:
         for name in options.names or (ON_A_GPU if options.cuda else RACES):
             if name == "commands":
                 results += commands(bench, options.repeats, options.patience)
+                continue
+            if name == "sweep-scores":
+                results.append(processes.sweep_scores(bench))
                 continue
             prepare, target = (RACES | EXTRAS | (ON_A_GPU if options.cuda else {}))[name]
             sizes = {}

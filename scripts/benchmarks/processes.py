@@ -1,12 +1,10 @@
 """Whole commands: a sweep, and one worker against two."""
 
-import itertools
 import subprocess
 import sys
-import time
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from raysem.data.pair_files import write_pairs
 from raysem.encoder.source import find_encoder
@@ -18,7 +16,7 @@ from .change import eras
 SWEEP_ENCODER = "google/bert_uncased_L-2_H-128_A-2"
 
 
-def sweep_config(bench: Bench, pairs: int, trials: int, seed: int = 0) -> Path:
+def sweep_config(bench: Bench, pairs: int, trials: int) -> Path:
     """The selection pairs have the training pairs' words, since so small a model is at chance on any others."""
     folder, encoder, (corpora, _) = bench.kept(), str(find_encoder(SWEEP_ENCODER)), eras(bench, 400, 10)
     drawn = bench.pairs("train", pairs + pairs // 2)
@@ -36,29 +34,39 @@ def sweep_config(bench: Bench, pairs: int, trials: int, seed: int = 0) -> Path:
     track["search"] = {key: {"low": low, "high": high, "log": True} for key, (low, high) in ranges.items()}
     change = {"datasets": {"eras": {"path": str(corpora[0].parent), "form": "token"}}, "method": "circe"}
     change |= {"classifier": {"encoder": encoder}, "max_usages": None}
-    write_json(folder / "bench.yaml", {"seed": seed, "pairs": track, "change": change})
+    write_json(folder / "bench.yaml", {"seed": 0, "pairs": track, "change": change})
     return folder / "bench.yaml"
 
 
+def _stock_sweep(bench: Bench, config: Path) -> float:
+    command = [sys.executable, "-m", "scripts.benchmarks.stock_sweep", config, workspace := bench.kept()]
+    subprocess.run([*command, bench.lexicon_folder], check=True, stdout=subprocess.DEVNULL)
+    return round(read_json(workspace / "best.json"), 3)
+
+
+def _own_sweep(bench: Bench, config: Path) -> float:
+    raysem_command("sweep", config, "--workspace", workspace := bench.kept())
+    members = read_json(workspace / "mlruns/sweeps/bench/results/summary.json")["pairs"]["members"]
+    return round(max(member["score"] for member in members.values()), 3)
+
+
 def sweep(bench: Bench, large: bool) -> Race:
-    """24 trials of a two-layer BERT, and CIRCE. Each round has another seed, and both sides list their best scores."""
-    seeds, config, best = itertools.count(), [Path()], {"baseline": list[float](), "raysem": list[float]()}
+    """24 trials of a two-layer BERT, and CIRCE."""
+    config = sweep_config(bench, 192 if large else 64, 8)
+    return Race(lambda: {"best": _stock_sweep(bench, config)}, lambda: {"best": _own_sweep(bench, config)})
 
-    def baseline() -> dict[str, Any]:
-        config[0], workspace = sweep_config(bench, 192 if large else 64, 8, next(seeds)), bench.scratch()
-        command = [sys.executable, "-m", "scripts.benchmarks.stock_sweep", config[0], workspace, bench.lexicon_folder]
-        began = time.perf_counter()
-        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-        best["baseline"].append(round(read_json(workspace / "best.json"), 3))
-        return {"best": best["baseline"], "seconds": time.perf_counter() - began}
 
-    def ours() -> dict[str, Any]:
-        raysem_command("sweep", config[0], "--workspace", workspace := bench.scratch())
-        members = read_json(workspace / "mlruns/sweeps/bench/results/summary.json")["pairs"]["members"]
-        best["raysem"].append(round(max(member["score"] for member in members.values()), 3))
-        return {"best": best["raysem"]}
-
-    return Race(baseline, ours)
+def sweep_scores(bench: Bench) -> dict[str, object]:
+    """The best scores of the small sweep's trials under ten seeds. Nothing is timed, so two sweeps run at once."""
+    given = read_json(sweep_config(bench, 64, 8))
+    configs = [bench.kept() / "bench.yaml" for _ in range(10)]
+    for seed, config in enumerate(configs):
+        write_json(config, given | {"seed": seed, "change": None})
+    with ThreadPoolExecutor(2) as pool:
+        stock, own = (pool.map(partial(side, bench), configs) for side in (_stock_sweep, _own_sweep))
+        found = {"baseline": list(stock), "raysem": list(own)}
+    print("sweep-scores", found, file=sys.stderr)
+    return {"name": "sweep-scores", **found}
 
 
 def _scaling(stages: tuple[str, ...], options: list[object], bench: Bench, sentences: int, targets: int) -> Race:

@@ -51,7 +51,7 @@ def main(config: Path, workspace: Path, lexicon: Path) -> None:
         from ray.tune.schedulers import ASHAScheduler
         from ray.tune.search.optuna import OptunaSearch
 
-        ranking = ray.remote(change).remote(given["change"])
+        ranking = [ray.remote(change).remote(given["change"])] if given["change"] else []
         space = {key: tune.loguniform(span["low"], span["high"]) for key, span in given["pairs"]["search"].items()}
         results = tune.Tuner(
             tune.with_parameters(train, given=given["pairs"], lexicon=lexicon),

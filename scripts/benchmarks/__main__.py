@@ -67,20 +67,20 @@ def main() -> None:
     options = parser.parse_args()
     if unknown := set(options.names) - {*RACES, *EXTRAS, *UNRACED}:
         parser.error(f"there is no benchmark {unknown.pop()}")
-    results = []
+    results, wanted = [], [options.size] if options.size else ["small", "large"]
     print("The processor has", ", ".join(instruction_sets()), file=sys.stderr)
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(Path(folder), options.encoder, options.tokenizer if options.cuda else None)
         for name in options.names or (ON_A_GPU if options.cuda else RACES):
             if name == "commands":
-                results += commands(bench, options.repeats, options.patience)
+                results += commands(bench, wanted, options.repeats, options.patience)
                 continue
             if name == "sweep-scores":
                 results.append(processes.sweep_scores(bench))
                 continue
             prepare, target = (RACES | EXTRAS | (ON_A_GPU if options.cuda else {}))[name]
             sizes = {}
-            for size in [options.size] if options.size else ["small", "large"]:
+            for size in wanted:
                 began = time.perf_counter()
                 sizes[size] = run(prepare(bench, size == "large"), options.repeats, options.patience)
                 print(name, size, sizes[size], f"in {time.perf_counter() - began:.0f} s", file=sys.stderr, flush=True)

@@ -56,9 +56,9 @@ def _calls(bench: Bench, large: bool) -> Iterator[tuple[str, Callable[[], None]]
     yield "notebook.rank", partial(_notebook, _RANK, table, targets)
 
 
-def commands(bench: Bench, repeats: int, patience: float) -> Iterator[dict[str, object]]:
+def commands(bench: Bench, sizes: list[str], repeats: int, patience: float) -> Iterator[dict[str, object]]:
     """Where a time is allowed, the ratio is that over the time taken."""
-    for size in ("small", "large"):
+    for size in sizes:
         for name, call in _calls(bench, size == "large"):
             times = list[float]()
             while len(times) < repeats and sum(times) < patience:
